@@ -1,0 +1,23 @@
+export type { Adapter } from "./adapter.js";
+export type { BlobHints, BlobInfo, BlobReader, BlobStore, ByteRange } from "./blobs.js";
+export type { Change, CommitResult, Expectation, ProjectChange } from "./change.js";
+export { StorageError, type StorageErrorCode } from "./errors.js";
+export type { JournalEntry, JournalQuery, NewJournalEntry } from "./journal.js";
+export { eachRecord } from "./paging.js";
+export type {
+  BlobReference,
+  Digests,
+  FileRow,
+  HashName,
+  LatestRelease,
+  Project,
+  ProjectRow,
+  ProjectStatus,
+  ReleaseRow,
+  Role,
+  RoleGrant,
+  Yank,
+} from "./project.js";
+export type { RecordKey, RecordQuery, StoredRecord } from "./records.js";
+export type { ProjectQuery, Source } from "./source.js";
+export { timestamp } from "./timestamp.js";
