@@ -1,0 +1,76 @@
+import type { Static, TSchema } from "@sinclair/typebox";
+import addFormats from "ajv-formats";
+import { Ajv2020, type ErrorObject, type ValidateFunction } from "ajv/dist/2020.js";
+
+/** One thing wrong with a value. The field is a path such as `partners[0].name`, or empty. */
+export interface Problem {
+  readonly field: string;
+  readonly message: string;
+}
+
+/** The outcome of checking a value against a schema. */
+export type Checked<Value> =
+  | { readonly ok: true; readonly value: Value }
+  | { readonly ok: false; readonly problems: readonly Problem[] };
+
+const MOST_PROBLEMS = 20;
+const LONGEST_FIELD = 120;
+
+// Private, and without coercion or defaults, so a value is never changed by being checked.
+// Tests check our schemas against the meta-schema; doing so here would slow every start.
+const ajv = new Ajv2020({
+  allErrors: true,
+  verbose: true,
+  allowUnionTypes: true,
+  meta: false,
+  validateSchema: false,
+  code: { optimize: false },
+});
+addFormats.default(ajv);
+// Says in words what a `pattern` or `format` asks for.
+ajv.addKeyword({ keyword: "x-expected", schemaType: "string" });
+
+/** Makes a check for a schema. The schema is compiled on first use. */
+export function validator<Schema extends TSchema>(
+  schema: Schema,
+): (value: unknown) => Checked<Static<Schema>> {
+  let validate: ValidateFunction<Static<Schema>> | undefined;
+  return (value) => {
+    validate ??= ajv.compile<Static<Schema>>(schema);
+    if (validate(value)) return { ok: true, value };
+    const errors = (validate.errors ?? []).filter(({ keyword }) => keyword !== "if");
+    return { ok: false, problems: errors.slice(0, MOST_PROBLEMS).map(toProblem) };
+  };
+}
+
+/** Joins problems into one clause, such as `kind is required; summary must be string`. */
+export function describeProblems(problems: readonly Problem[]): string {
+  const clauses = problems.map(({ field, message }) => `${field || "the value"} ${message}`);
+  return [...new Set(clauses)].join("; ");
+}
+
+function toProblem(error: ErrorObject): Problem {
+  const params: Record<string, unknown> = error.params;
+  const child = params.missingProperty ?? params.additionalProperty;
+  const path = error.instancePath.split("/").slice(1);
+  if (typeof child === "string") path.push(child);
+  const field = path.map((part) => (/^\d+$/.test(part) ? `[${part}]` : `.${part}`)).join("");
+  return { field: field.replace(/^\./, "").slice(0, LONGEST_FIELD), message: explain(error) };
+}
+
+function explain({ keyword, params, parentSchema, message }: ErrorObject): string {
+  const schema: Record<string, unknown> = parentSchema ?? {};
+  const expected = schema["x-expected"];
+  switch (keyword) {
+    case "required":
+      return "is required";
+    case "additionalProperties":
+      return `is not known (the keys here are ${Object.keys(schema.properties ?? {}).join(", ")})`;
+    case "enum":
+      return `must be one of ${(params.allowedValues as unknown[]).map(String).join(", ")}`;
+    case "const":
+      return `must be ${JSON.stringify(params.allowedValue)}`;
+    default:
+      return typeof expected === "string" ? `must be ${expected}` : (message ?? "is not valid");
+  }
+}
