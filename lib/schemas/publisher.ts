@@ -1,0 +1,81 @@
+import { type Static, Type } from "@sinclair/typebox";
+import { enumeration } from "./enumeration.js";
+
+/** The CI services that can be trusted to publish. */
+export const publisherKindSchema = enumeration(["github", "gitlab"], {
+  description: "The CI service: GitHub Actions or GitLab CI.",
+});
+
+/** See {@link publisherKindSchema}. */
+export type PublisherKind = Static<typeof publisherKindSchema>;
+
+const repository = Type.String({
+  description: "The repository's path, such as acme/widgets. Letter case does not matter.",
+  maxLength: 512,
+  pattern: "^[\\w.-]+(/[\\w.-]+)+$",
+  "x-expected": "a path such as acme/widgets, without the host",
+});
+const workflow = Type.String({
+  description:
+    "On GitHub, the workflow's file name, such as release.yml. On GitLab, the path of the top-level pipeline file, such as .gitlab-ci.yml.",
+  maxLength: 255,
+  pattern: "^[^\\s/@][^\\x00-\\x1f@]*\\.ya?ml$",
+  "x-expected": "a file that ends in .yml or .yaml, such as release.yml or .gitlab-ci.yml",
+});
+const environment = Type.String({
+  description: "The deployment environment that the job must run in. Without one, any will do.",
+  maxLength: 255,
+  pattern: "^[^\\x00-\\x1f]*$",
+  "x-expected": "text without control characters",
+});
+const issuer = Type.String({
+  description:
+    "The URL of a configured OIDC issuer. By default, the only one configured for the kind, or else that of github.com or gitlab.com.",
+  maxLength: 512,
+});
+const ownerId = Type.String({
+  description:
+    "The numeric id of the GitHub owner or GitLab namespace, so that whoever takes its name later is not trusted. By default, the first job that gets a token sets it.",
+  pattern: "^[0-9]{1,20}$",
+  "x-expected": "a number as text",
+});
+
+/** A CI workflow to trust with a project. */
+export const publisherInputSchema = Type.Object(
+  {
+    kind: publisherKindSchema,
+    repository,
+    workflow,
+    environment: Type.Optional(environment),
+    issuer: Type.Optional(issuer),
+    ownerId: Type.Optional(ownerId),
+  },
+  { additionalProperties: false, description: "A CI workflow to trust with a project." },
+);
+
+/** See {@link publisherInputSchema}. */
+export type PublisherInput = Static<typeof publisherInputSchema>;
+
+/** A CI workflow that is trusted with a project. */
+export const publisherSchema = Type.Object(
+  {
+    id: Type.String({ description: "Names the publisher within its project." }),
+    project: Type.String({ description: "The project's normalised name." }),
+    kind: publisherKindSchema,
+    repository,
+    workflow,
+    environment: Type.Optional(environment),
+    issuer: Type.String({ description: "The URL of its OIDC issuer." }),
+    ownerId: Type.Optional(ownerId),
+    pending: Type.Boolean({ description: "Whether it is still to create its project." }),
+    createdBy: Type.Unsafe<string | null>({
+      type: ["string", "null"],
+      description: "Who registered it, or null for the host's own code.",
+    }),
+    createdAt: Type.String({ format: "date-time" }),
+  },
+  { additionalProperties: false, description: "A CI workflow that is trusted with a project." },
+);
+
+/** See {@link publisherSchema}. */
+export type Publisher = Static<typeof publisherSchema>;
