@@ -1,0 +1,43 @@
+#!/usr/bin/env bash
+# Installs the servers and clients that the real tests use. Does nothing when all are there.
+set -euo pipefail
+tools="$(cd "$(dirname "$0")/../../.." && pwd)/.tools"
+
+# Each Debian package, and a file that shows it is installed.
+debian=(
+  "chromium /usr/bin/chromium"
+  "mariadb-server /usr/sbin/mariadbd"
+  "nginx-light /usr/sbin/nginx"
+  "postgresql /usr/lib/postgresql/*/bin/postgres"
+  "python3 /usr/bin/python3"
+  "python3-pip-whl /usr/share/python-wheels/pip-*.whl"
+  "python3-setuptools-whl /usr/share/python-wheels/setuptools-*.whl"
+  "python3-wheel-whl /usr/share/python-wheels/wheel-*.whl"
+  "util-linux /usr/bin/setpriv"
+  "wrk /usr/bin/wrk"
+)
+conda=(python=3.12 pip=26.2 uv=0.12 twine=6.2 poetry=2.5 pdm=2.26 seaweedfs=4.18)
+
+missing=()
+for entry in "${debian[@]}"; do
+  compgen -G "${entry#* }" >/dev/null || missing+=("${entry%% *}")
+done
+if ((${#missing[@]})); then
+  if ((EUID != 0)); then
+    echo "The real tests need Debian packages. Run: sudo apt-get install ${missing[*]}" >&2
+    exit 1
+  fi
+  apt-get update -qq
+  DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+fi
+
+for spec in "${conda[@]}"; do
+  compgen -G "$tools/conda-meta/${spec/=/-}[.-]*.json" >/dev/null && continue
+  if ! command -v micromamba >/dev/null; then
+    echo "The real tests need micromamba on PATH, to install from conda-forge: ${conda[*]}" >&2
+    exit 1
+  fi
+  rm -rf "$tools"
+  micromamba create --yes --quiet --prefix "$tools" --override-channels --channel conda-forge "${conda[@]}"
+  break
+done
