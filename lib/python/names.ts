@@ -1,0 +1,10 @@
+/** The PEP 503 form of a project's name, which all its spellings share. */
+export function normalizeName(name: string): string {
+  // `toLowerCase` on the whole would turn the Kelvin sign into "k", and so a bad name into a good one.
+  return name.replace(/[-_.]+/g, "-").replace(/[A-Z]+/g, (letters) => letters.toLowerCase());
+}
+
+/** Whether PEP 508 allows this as a project's name. */
+export function isValidName(name: string): boolean {
+  return /^[a-z0-9](?:[a-z0-9._-]*[a-z0-9])?$/i.test(name);
+}

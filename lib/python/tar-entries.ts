@@ -1,0 +1,104 @@
+import { ByteStream } from "./byte-stream.js";
+import { PackagingError } from "./errors.js";
+
+// We walk the headers ourselves because general tar readers decode an extended header before their
+// caller can refuse it, and a crafted one takes them time that grows with the square of its size.
+
+const BLOCK_BYTES = 512;
+const MAX_EXTENSION_BYTES = 2 ** 20;
+const MAX_TOTAL_EXTENSION_BYTES = 64 * 2 ** 20;
+
+/** One file, folder or link of a tar archive. */
+export interface TarEntry {
+  readonly path: string;
+  readonly size: number;
+  readonly isFile: boolean;
+  /** Its content, which is skipped unless this is awaited before the next entry. */
+  read(): Promise<Buffer>;
+}
+
+/** Walks a V7, ustar, GNU or PAX archive, then reads the input to its end. */
+export async function* tarEntries(chunks: AsyncIterator<Buffer>): AsyncGenerator<TarEntry> {
+  const input = new ByteStream(chunks);
+  let overrides: Overrides = {};
+  let extensionBytes = 0;
+
+  while (await input.hasMore()) {
+    const block = await input.read(BLOCK_BYTES);
+    if (block.every((byte) => byte === 0)) break;
+    const header = parseHeader(block);
+    const start = input.position;
+    let size = header.size;
+
+    if ("xgLK".includes(header.type)) {
+      checkExtensionSize(size, (extensionBytes += size));
+      if (header.type === "x") overrides = { ...overrides, ...parsePax(await input.read(size)) };
+      if (header.type === "L") overrides.path = textOf(await input.read(size));
+    } else {
+      // Links, devices and folders have no content, whatever size they claim.
+      size = "123456".includes(header.type) ? 0 : (overrides.size ?? size);
+      const path = overrides.path ?? header.path;
+      overrides = {};
+      yield { path, size, isFile: header.type === "0", read: () => input.read(size) };
+    }
+    await input.skipTo(start + Math.ceil(size / BLOCK_BYTES) * BLOCK_BYTES);
+  }
+  await input.drain();
+}
+
+function checkExtensionSize(size: number, total: number): void {
+  if (size <= MAX_EXTENSION_BYTES && total <= MAX_TOTAL_EXTENSION_BYTES) return;
+  throw new PackagingError(
+    "too_large",
+    `The archive's extended tar headers pass the limit of ${MAX_EXTENSION_BYTES} bytes each or ${MAX_TOTAL_EXTENSION_BYTES} in all.`,
+  );
+}
+
+/** What an extended header says of the entry after it. */
+interface Overrides {
+  path?: string;
+  size?: number;
+}
+
+function parseHeader(block: Buffer): { path: string; size: number; type: string } {
+  // The checksum counts its own eight bytes as spaces.
+  let sum = 0;
+  for (let at = 0; at < BLOCK_BYTES; at++) sum += at >= 148 && at < 156 ? 32 : (block[at] ?? 0);
+  const size = numberOf(block.subarray(124, 136));
+  if (sum !== numberOf(block.subarray(148, 156)) || !Number.isSafeInteger(size)) {
+    throw new Error("a tar header is corrupt");
+  }
+  const name = textOf(block.subarray(0, 100));
+  const isUstar = block.toString("latin1", 257, 263) === "ustar\0";
+  const prefix = isUstar ? textOf(block.subarray(345, 500)) : "";
+  const type = textOf(block.subarray(156, 157)) || "0";
+  return { path: prefix ? `${prefix}/${name}` : name, size, type };
+}
+
+/** Each record is `<its own length> <key>=<value>\n`. */
+function parsePax(records: Buffer): Overrides {
+  const overrides: Overrides = {};
+  for (let start = 0; start < records.length && records[start] !== 0;) {
+    const space = records.indexOf(" ", start);
+    const end = start + Number(records.toString("latin1", start, space));
+    if (space === -1 || !(end > space) || records[end - 1] !== 0x0a) {
+      throw new Error("a PAX header is corrupt");
+    }
+    const record = records.toString("utf8", space + 1, end - 1);
+    if (record.startsWith("path=")) overrides.path = record.slice(5);
+    if (/^size=\d+$/.test(record)) overrides.size = Number(record.slice(5));
+    start = end;
+  }
+  return overrides;
+}
+
+function textOf(field: Buffer): string {
+  const end = field.indexOf(0);
+  return field.toString("utf8", 0, end === -1 ? field.length : end);
+}
+
+/** Octal text, or GNU's binary form for 8 GiB and more. */
+function numberOf(field: Buffer): number {
+  if (field[0] === 0x80) return field.subarray(1).reduce((value, byte) => value * 256 + byte, 0);
+  return Number(`0o0${textOf(field).trim()}`);
+}

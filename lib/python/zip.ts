@@ -1,0 +1,88 @@
+import { setImmediate } from "node:timers/promises";
+import { promisify } from "node:util";
+import zlib from "node:zlib";
+import yauzl from "yauzl";
+import { enforce, type ArchiveLimits } from "./archive-limits.js";
+import { quote } from "./errors.js";
+import type { MetadataFile, MetadataSearch } from "./metadata-search.js";
+import { bufferedReader, type RandomAccess } from "./random-access.js";
+
+const inflateRaw = promisify(zlib.inflateRaw);
+
+/** Buffered reads resolve at once, so a long directory would otherwise hold the event loop. */
+const BYTES_BETWEEN_PAUSES = 64 * 1024;
+
+class ZipReader extends yauzl.RandomAccessReader {
+  readonly #read: ReturnType<typeof bufferedReader>;
+  #sincePause = 0;
+
+  constructor(content: RandomAccess) {
+    super();
+    this.#read = bufferedReader(content);
+  }
+
+  async bytesAt(position: number, length: number): Promise<Buffer> {
+    if (this.#sincePause > BYTES_BETWEEN_PAUSES) {
+      this.#sincePause = 0;
+      await setImmediate();
+    }
+    this.#sincePause += length;
+    return this.#read(position, length);
+  }
+
+  override read(
+    target: Buffer,
+    offset: number,
+    length: number,
+    position: number,
+    done: (error: Error | null) => void,
+  ): void {
+    this.bytesAt(position, length).then((bytes) => {
+      target.set(bytes, offset);
+      done(null);
+    }, done);
+  }
+}
+
+/** Reads a zip's directory and its metadata file, and none of its other files. */
+export async function readFromZip(
+  content: RandomAccess,
+  search: MetadataSearch,
+  limits: ArchiveLimits,
+): Promise<MetadataFile | undefined> {
+  const reader = new ZipReader(content);
+  const zip = await yauzl.fromRandomAccessReaderPromise(reader, content.size, { autoClose: false });
+  enforce(limits, "archiveEntries", zip.entryCount);
+
+  let metadata: yauzl.Entry | undefined;
+  let expanded = 0;
+  for await (const entry of zip.eachEntry()) {
+    enforce(limits, "expandedBytes", (expanded += entry.uncompressedSize));
+    if (search.offer(entry.fileName)) metadata = entry;
+  }
+  if (metadata === undefined) return undefined;
+
+  enforce(limits, "metadataBytes", metadata.uncompressedSize);
+  return { path: metadata.fileName, bytes: await extract(zip, reader, metadata) };
+}
+
+async function extract(zip: yauzl.ZipFile, reader: ZipReader, entry: yauzl.Entry): Promise<Buffer> {
+  const { compressedSize, uncompressedSize } = entry;
+  const name = quote(entry.fileName);
+  if (!entry.canDecodeFileData()) {
+    throw new Error(`${name} is encrypted, or compressed by a method other than deflate`);
+  }
+  // No compressor doubles its input, and the compressed bytes are about to be held in memory.
+  if (compressedSize > 2 * uncompressedSize + 1024) throw new Error(`${name} has a wrong size`);
+
+  const { fileDataStart } = await zip.readLocalFileHeaderPromise(entry, { minimal: true });
+  const stored = await reader.bytesAt(fileDataStart, compressedSize);
+  const bytes =
+    entry.compressionMethod === 0
+      ? Buffer.from(stored)
+      : await inflateRaw(stored, { maxOutputLength: uncompressedSize + 1 }).catch(() => undefined);
+  if (bytes?.length !== uncompressedSize || zlib.crc32(bytes) !== entry.crc32) {
+    throw new Error(`${name} does not match its recorded size and CRC`);
+  }
+  return bytes;
+}
