@@ -1,0 +1,17 @@
+import path from "node:path";
+import type { BlobStore } from "../../lib/storage/index.js";
+import { FilesystemBlobs } from "./filesystem-blobs.js";
+
+/** Options of {@link filesystemBlobs}. */
+export interface FilesystemBlobsOptions {
+  /** A folder for the blobs alone, made on first use. Several processes may share it. */
+  readonly directory: string;
+}
+
+/** Keeps each blob as a file that only its owner can read, written so as to survive a power cut. */
+export function filesystemBlobs(options: FilesystemBlobsOptions): BlobStore {
+  if (typeof options?.directory !== "string" || options.directory === "") {
+    throw new TypeError('filesystemBlobs: the option "directory" must be the path of a folder.');
+  }
+  return new FilesystemBlobs(path.resolve(options.directory));
+}

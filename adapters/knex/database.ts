@@ -1,0 +1,95 @@
+import pLimit from "p-limit";
+import { StorageError } from "../../lib/storage/index.js";
+import { READ_TIMEOUT_MS, WRITE_TIMEOUT_MS } from "./deadline.js";
+import type { Row, Value } from "./drivers/driver.js";
+import { StalledError } from "./errors.js";
+import { migrate, requireMigrated } from "./migration.js";
+import { openPools, type Pools } from "./open-pools.js";
+import type { Settings } from "./options.js";
+import type { Schema } from "./schema.js";
+import type { Session } from "./session.js";
+
+/** The life of the connections: opened and migrated on first use, and again after a failure. */
+export class Database {
+  /** Commits take turns anyway. Waiting here, they leave the pool's connections to readers. */
+  readonly #writes = pLimit(1);
+  #lastStall: StalledError | undefined;
+  #opened: Promise<Pools> | undefined;
+  #ready: Promise<Pools> | undefined;
+  #closed: Promise<void> | undefined;
+
+  constructor(
+    private readonly settings: Settings,
+    private readonly schema: Schema,
+  ) {}
+
+  /** Resolves once the tables can be used. */
+  async ready(): Promise<void> {
+    this.#refuseIfClosed();
+    await this.#setUp();
+  }
+
+  /** Makes the tables, whatever the option `migrate` says. */
+  async migrate(): Promise<void> {
+    this.#refuseIfClosed();
+    await this.#prepare(migrate);
+  }
+
+  /** Runs one reading statement. */
+  async select(sql: string, values?: Value[]): Promise<Row[]> {
+    this.#refuseIfClosed();
+    const { readers } = await this.#setUp();
+    return readers.use(READ_TIMEOUT_MS, (session) => session.run(sql, values));
+  }
+
+  /** Runs `work` after this process's earlier writes. */
+  async write<T>(work: (session: Session) => Promise<T>): Promise<T> {
+    this.#refuseIfClosed();
+    const earlierStall = this.#lastStall;
+    return this.#writes(async () => {
+      // Those who waited behind a stalled write fail with it, and not one time-out after another.
+      if (this.#lastStall && this.#lastStall !== earlierStall) throw this.#lastStall;
+      try {
+        const { writers } = await this.#setUp();
+        return await writers.use(WRITE_TIMEOUT_MS, work);
+      } catch (error) {
+        if (error instanceof StalledError) this.#lastStall = error;
+        throw error;
+      }
+    });
+  }
+
+  /** Lets the writes already asked for finish, then closes the pools that we opened. */
+  close(): Promise<void> {
+    return (this.#closed ??= this.#writes(async () => {
+      await this.#ready?.catch(() => {});
+      const pools = await this.#opened?.catch(() => undefined);
+      // In turn, so that SQLite's last connection knows it is the last, and folds in its log.
+      for (const pool of new Set([pools?.readers, pools?.writers])) await pool?.close();
+    }));
+  }
+
+  #setUp(): Promise<Pools> {
+    this.#ready ??= this.#prepare(this.settings.migrate ? migrate : requireMigrated).catch(
+      (error: unknown) => {
+        this.#ready = undefined;
+        throw error;
+      },
+    );
+    return this.#ready;
+  }
+
+  async #prepare(step: (session: Session, schema: Schema) => Promise<void>): Promise<Pools> {
+    this.#opened ??= openPools(this.settings.knex, this.settings.driver).catch((error: unknown) => {
+      this.#opened = undefined;
+      throw error;
+    });
+    const pools = await this.#opened;
+    await pools.writers.use(WRITE_TIMEOUT_MS, (session) => step(session, this.schema));
+    return pools;
+  }
+
+  #refuseIfClosed(): void {
+    if (this.#closed) throw new StorageError("storage_unavailable", "The storage has been closed.");
+  }
+}

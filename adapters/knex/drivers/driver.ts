@@ -1,0 +1,26 @@
+import type { Socket } from "node:net";
+import type { Dialect } from "../dialects.js";
+
+/** What can be bound to a `?`. */
+export type Value = string | number | Buffer | null;
+
+/** One row of a result. Drivers differ in how they give numbers and text. */
+export type Row = Readonly<Record<string, unknown>>;
+
+/**
+ * Runs statements on a connection from Knex's pool.
+ *
+ * They bypass Knex's query runner, which prepares nothing, passes names and results through the
+ * host's mappers, and puts bound values in its errors and events.
+ */
+export interface Driver<Connection extends object = object> {
+  /** The npm package. */
+  readonly name: string;
+  readonly dialect: Dialect;
+  /** With `keep`, the statement may stay prepared on the connection. */
+  run(connection: Connection, sql: string, values: Value[], keep: boolean): Promise<Row[]>;
+  /** Frees the kept statements of a connection that is about to close. */
+  forget?(connection: Connection): void;
+  /** The connection's link to its server. */
+  socket?(connection: Connection): Socket;
+}

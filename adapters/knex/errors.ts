@@ -1,0 +1,67 @@
+import { StorageError } from "../../lib/storage/index.js";
+
+/** SQLite's, PostgreSQL's and MySQL's ways to say that there is no room. */
+const FULL = /^(SQLITE_FULL|53100|ER_RECORD_FILE_FULL|ER_DISK_FULL(_NOWAIT)?)$/;
+
+/** SQLSTATE classes about connections, rights, names and resources, whose messages quote no data. */
+const QUOTES_NO_DATA = /^(08|25|28|3D|3F|40|42|53|55|57|58|70)/;
+
+interface DriverError {
+  readonly message?: string;
+  readonly code?: string;
+  /** Set by mysql2. */
+  readonly sqlState?: string;
+  /** Set by pg, whose `code` is then the SQLSTATE. */
+  readonly severity?: string;
+}
+
+/** A driver's error, less the statement, values and settings that it may carry. Fit for a log. */
+export class DatabaseError extends Error {
+  override readonly name = "DatabaseError";
+
+  constructor(
+    readonly code: string | undefined,
+    reason: string,
+  ) {
+    super(`The database failed: ${reason}${code === undefined ? "" : ` (${code})`}`);
+  }
+}
+
+/** The database took too long. */
+export class StalledError extends StorageError {
+  constructor(milliseconds: number) {
+    super("storage_unavailable", `The database was busy or silent for ${milliseconds / 1000} s.`);
+  }
+}
+
+/** Turns what a driver threw into an error that holds no secret. It keeps no `cause` on purpose. */
+export function explain(error: unknown): Error {
+  if (error instanceof StorageError || error instanceof DatabaseError) return error;
+  const { message, code, sqlState, severity } = error as DriverError;
+  if (FULL.test(code ?? "")) return new StorageError("storage_full", "The database is full.");
+  const state = severity ? code : sqlState;
+  const mayQuoteData = Boolean(state) && !QUOTES_NO_DATA.test(state ?? "");
+  return new DatabaseError(
+    code,
+    mayQuoteData ? "it refused a request" : message || "no connection",
+  );
+}
+
+/** Whether SQLite found the file locked by another connection. */
+export function isBusy(error: unknown): boolean {
+  return String((error as DriverError).code).startsWith("SQLITE_BUSY");
+}
+
+/** Whether a statement named a table that does not exist. */
+export function isMissingTable(error: unknown): boolean {
+  return (
+    error instanceof DatabaseError && /42P01|ER_NO_SUCH_TABLE\b|no such table/.test(error.message)
+  );
+}
+
+/** Whether a statement named a column that does not exist. */
+export function isMissingColumn(error: unknown): boolean {
+  return (
+    error instanceof DatabaseError && /42703|ER_BAD_FIELD_ERROR|no such column/.test(error.message)
+  );
+}

@@ -1,0 +1,2 @@
+export { knexAdapter, type KnexAdapter } from "./knex-adapter.js";
+export type { KnexAdapterOptions } from "./options.js";

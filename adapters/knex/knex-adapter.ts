@@ -1,0 +1,47 @@
+import type { Adapter } from "../../lib/storage/index.js";
+import { planCommit } from "./commit.js";
+import { Database } from "./database.js";
+import { readOptions, type KnexAdapterOptions } from "./options.js";
+import { createReads } from "./reads.js";
+import { describeSchema } from "./schema.js";
+
+/** An adapter on a SQL database. */
+export interface KnexAdapter extends Adapter {
+  /** Makes the tables now, even with `migrate: false`. Safe to repeat, and from many processes. */
+  migrate(): Promise<void>;
+  ready(): Promise<void>;
+  close(): Promise<void>;
+}
+
+/**
+ * Keeps projects, records and the journal in SQLite, PostgreSQL, MySQL or MariaDB, and files in a
+ * blob store. Any number of processes may share both.
+ */
+export function knexAdapter(options: KnexAdapterOptions): KnexAdapter {
+  const settings = readOptions(options);
+  const { blobs } = settings;
+  const schema = describeSchema(settings.driver.dialect, settings.tablePrefix);
+  const database = new Database(settings, schema);
+
+  return {
+    ...createReads(schema, (sql, values) => database.select(sql, values)),
+    commit: async (change) => database.write(planCommit(schema, change)),
+
+    openBlob: (key, range) => blobs.openBlob(key, range),
+    putBlob: (key, content, hints) => blobs.putBlob(key, content, hints),
+    listBlobs: () => blobs.listBlobs(),
+    deleteBlob: (key) => blobs.deleteBlob(key),
+    ...(blobs.blobUrl && { blobUrl: blobs.blobUrl.bind(blobs) }),
+
+    migrate: () => database.migrate(),
+
+    async ready() {
+      await blobs.ready?.();
+      await database.ready();
+    },
+
+    async close() {
+      await Promise.all([database.close(), blobs.close?.()]);
+    },
+  };
+}

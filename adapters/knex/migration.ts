@@ -1,0 +1,81 @@
+import { StorageError, timestamp } from "../../lib/storage/index.js";
+import { putRows } from "./batches.js";
+import { isMissingColumn, isMissingTable } from "./errors.js";
+import { SCHEMA_VERSION, type Schema } from "./schema.js";
+import type { Session } from "./session.js";
+
+/**
+ * Makes the tables, unless they are there.
+ *
+ * Knex's migrator is not used: its lock is a row, which stays set if the process dies. Here the only
+ * lock is a transaction's. MySQL cannot make tables in one, so every step may also be repeated or
+ * raced, and the version is recorded last.
+ */
+export async function migrate(session: Session, schema: Schema): Promise<void> {
+  if (await isMigrated(session, schema)) return;
+  const { dialect, tables } = schema;
+  await session.transaction(async () => {
+    if (dialect.lockMigrations) await session.run(dialect.lockMigrations);
+    for (const { name, columns, constraints } of Object.values(tables)) {
+      const definitions = Object.entries(columns).map((column) => column.join(" "));
+      const body = [...definitions, ...constraints].join(", ");
+      await session.run(`create table if not exists ${name} (${body}) ${dialect.tableOptions}`);
+      await session
+        .run(`select ${Object.keys(columns).join(", ")} from ${name} limit 0`)
+        .catch(rethrowClash(name));
+    }
+    await putRows(session, dialect, tables.migrations, [[SCHEMA_VERSION, timestamp()]]);
+  });
+}
+
+/** Rejects unless the tables are there, in this release's version. */
+export async function requireMigrated(session: Session, schema: Schema): Promise<void> {
+  if (!(await isMigrated(session, schema))) throw notMigrated();
+}
+
+/**
+ * Makes this transaction the only writer until it ends, by locking the row of the schema's version.
+ * That also stops a process from writing after a newer release has migrated under it.
+ */
+export async function lockForWriting(session: Session, schema: Schema): Promise<void> {
+  if (!(await isCurrent(session, schema, schema.dialect.forUpdate))) throw notMigrated();
+}
+
+async function isMigrated(session: Session, schema: Schema): Promise<boolean> {
+  try {
+    return await isCurrent(session, schema, "");
+  } catch (error) {
+    if (isMissingTable(error)) return false;
+    throw error;
+  }
+}
+
+async function isCurrent(session: Session, { tables }: Schema, lock: string): Promise<boolean> {
+  const rows = await session.run(`select version from ${tables.migrations.name} ${lock}`);
+  const version = Math.max(0, ...rows.map((row) => Number(row.version)));
+  if (version > SCHEMA_VERSION) {
+    throw new StorageError(
+      "storage_unavailable",
+      `The database is from a newer release of express-pypi: its tables have version ${version}, ` +
+        `and this release knows version ${SCHEMA_VERSION}. Upgrade express-pypi.`,
+    );
+  }
+  return version === SCHEMA_VERSION;
+}
+
+function notMigrated(): StorageError {
+  return new StorageError(
+    "storage_unavailable",
+    "The database does not have the tables of express-pypi. Call migrate() on the Knex adapter.",
+  );
+}
+
+function rethrowClash(table: string): (error: unknown) => never {
+  return (error) => {
+    if (!isMissingColumn(error)) throw error;
+    throw new StorageError(
+      "storage_unavailable",
+      `The database already has a different table named ${table}. Choose another tablePrefix.`,
+    );
+  };
+}

@@ -1,0 +1,98 @@
+import type { Knex } from "knex";
+import { StorageError } from "../../lib/storage/index.js";
+import { READ_TIMEOUT_MS, WRITE_TIMEOUT_MS } from "./deadline.js";
+import type { Driver } from "./drivers/driver.js";
+import { explain } from "./errors.js";
+import { poolOf, type Pool } from "./pool.js";
+
+/** Where reads and writes get their connections. Often one pool serves both. */
+export interface Pools {
+  readonly readers: Pool;
+  readonly writers: Pool;
+}
+
+/** What we use of the pool inside Knex. */
+interface TarnPool {
+  /** The timer that closes idle connections. */
+  readonly interval: NodeJS.Timeout | null;
+  on(event: "startReaping", listener: () => void): void;
+  on(event: "destroyRequest", listener: (id: number, connection: object) => void): void;
+}
+
+const SQLITE_SETTINGS = [
+  // Short, because a waiting statement holds a thread. The session goes on retrying without one.
+  "pragma busy_timeout = 20",
+  "pragma journal_mode = wal",
+  "pragma synchronous = full",
+  "pragma fullfsync = on",
+  "pragma foreign_keys = on",
+];
+
+/** Two, so that a request's look at the journal need not wait while a large project is read. */
+const SQLITE_READERS = 2;
+
+const ignore = (): void => {};
+const SILENT: Knex.Logger = { debug: ignore, warn: ignore, error: ignore, deprecate: ignore };
+
+/** Borrows the host's pool, or opens our own from a configuration. No connection is made yet. */
+export async function openPools(knex: Knex | Knex.Config, driver: Driver): Promise<Pools> {
+  if (typeof knex === "function") return shared(poolOf(knex, driver));
+  if (!driver.dialect.embedded) return shared(await open(knex, driver, { min: 0, ...knex.pool }));
+  const writers = await open(knex, driver, { ...knex.pool, min: 1, max: 1 });
+  if (!namesAFile(knex.connection)) return shared(writers);
+  // With write-ahead logging, connections of their own let reads go on while a commit is flushed.
+  const readers = await open(knex, driver, { ...knex.pool, min: 1, max: SQLITE_READERS });
+  return { readers, writers };
+}
+
+function shared(pool: Pool): Pools {
+  return { readers: pool, writers: pool };
+}
+
+/** A database in memory, or a temporary one, exists for its own connection alone. */
+function namesAFile(connection: Knex.Config["connection"]): boolean {
+  const name =
+    typeof connection === "string" ? connection : (connection as { filename?: string }).filename;
+  return Boolean(name) && !/:memory:|mode=memory/.test(name ?? "");
+}
+
+async function open(config: Knex.Config, driver: Driver, pool: Knex.PoolConfig): Promise<Pool> {
+  const knex = await construct(driver, {
+    log: SILENT,
+    acquireConnectionTimeout: WRITE_TIMEOUT_MS,
+    ...config,
+    pool: { createTimeoutMillis: READ_TIMEOUT_MS, ...pool },
+  });
+  const client = knex.client as Knex.Client;
+  if (driver.name === "pg") {
+    // Left alone, pg waits for ever for a server that accepts the connection and then says nothing.
+    client.connectionSettings = Object.assign(client.connectionSettings ?? {}, {
+      connectionTimeoutMillis: READ_TIMEOUT_MS,
+    });
+  }
+  const tarn = client.pool as unknown as TarnPool;
+  tarn.on("destroyRequest", (_id, connection) => driver.forget?.(connection));
+
+  // An idle pool lets the process end. While a statement runs, its deadline keeps the process alive.
+  tarn.on("startReaping", () => queueMicrotask(() => tarn.interval?.unref()));
+  return poolOf(knex, driver, {
+    async setUp(connection, session) {
+      driver.socket?.(connection).unref();
+      if (driver.dialect.embedded) for (const pragma of SQLITE_SETTINGS) await session.run(pragma);
+    },
+  });
+}
+
+async function construct(driver: Driver, config: Knex.Config): Promise<Knex> {
+  const { default: createKnex } = await import("knex");
+  try {
+    return createKnex(config);
+  } catch (error) {
+    if (!String(error).includes("npm install")) throw explain(error);
+    throw new StorageError(
+      "storage_unavailable",
+      `The database driver could not be loaded. Install it with: npm install ${driver.name}`,
+      { cause: error },
+    );
+  }
+}

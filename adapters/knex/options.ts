@@ -1,0 +1,80 @@
+import type { Knex } from "knex";
+import type { BlobStore } from "../../lib/storage/index.js";
+import { betterSqlite3 } from "./drivers/better-sqlite3.js";
+import type { Driver } from "./drivers/driver.js";
+import { mysql2 } from "./drivers/mysql2.js";
+import { pg } from "./drivers/pg.js";
+import { sqlite3 } from "./drivers/sqlite3.js";
+
+/** Options of `knexAdapter`. */
+export interface KnexAdapterOptions {
+  /**
+   * Your own Knex instance, which is never changed or closed, or the configuration of one for the
+   * adapter to open and close. Its client is `sqlite3`, `better-sqlite3`, `pg` or `mysql2`.
+   */
+  readonly knex: Knex | Knex.Config;
+  /** Where files go: `filesystemBlobs(…)` or `s3Blobs(…)`. It is closed with the adapter. */
+  readonly blobs: BlobStore;
+  /** What the name of every table starts with. Default: `pypi_`. */
+  readonly tablePrefix?: string;
+  /** With `false`, the tables are only made by a call to `migrate()`. Default: `true`. */
+  readonly migrate?: boolean;
+}
+
+/** The options with their defaults, and the driver that they name. */
+export interface Settings extends Required<KnexAdapterOptions> {
+  readonly driver: Driver;
+}
+
+const DRIVERS = new Map<unknown, Driver>([
+  ["sqlite3", sqlite3],
+  ["sqlite", sqlite3],
+  ["better-sqlite3", betterSqlite3],
+  ["pg", pg],
+  ["postgres", pg],
+  ["postgresql", pg],
+  ["mysql2", mysql2],
+]);
+
+/** Such a name needs no quotes, and with our longest suffix fits PostgreSQL's 63 characters. */
+const TABLE_PREFIX = /^[a-z][a-z0-9_]{0,31}$/;
+const BLOB_METHODS = ["openBlob", "putBlob", "listBlobs", "deleteBlob"] as const;
+
+/** Checks the options, and throws a `TypeError` that names the first wrong one. */
+export function readOptions(options: KnexAdapterOptions): Settings {
+  const { knex, blobs, tablePrefix = "pypi_", migrate = true, ...others } = { ...options };
+  for (const name of Object.keys(others)) refuse(name, "is not known");
+  const driver = findDriver(knex);
+  if (!BLOB_METHODS.every((method) => typeof blobs?.[method] === "function")) {
+    refuse("blobs", "must be a blob store, such as filesystemBlobs({ directory })");
+  }
+  if (typeof tablePrefix !== "string" || !TABLE_PREFIX.test(tablePrefix)) {
+    refuse("tablePrefix", "must be 1 to 32 of a-z, 0-9 and _, and start with a letter");
+  }
+  if (typeof migrate !== "boolean") refuse("migrate", "must be true or false");
+  return { knex, blobs, tablePrefix, migrate, driver };
+}
+
+function findDriver(knex: Knex | Knex.Config | undefined): Driver {
+  const isInstance = typeof knex === "function";
+  const name = isInstance ? (knex.client as Knex.Client | undefined)?.driverName : knex?.client;
+  const driver = DRIVERS.get(name);
+  if (knex === undefined || driver === undefined) {
+    refuse("knex", "must be a Knex instance or config for sqlite3, better-sqlite3, pg or mysql2");
+  }
+  if (isInstance) {
+    if (knex.isTransaction) refuse("knex", "must not be a transaction");
+  } else if (!knex.connection) {
+    refuse("knex.connection", "is missing");
+  } else if (typeof knex.connection === "string" && !driver.dialect.embedded) {
+    // Knex would take it for a file name, and then connect to the driver's default server.
+    if (!URL.canParse(knex.connection)) {
+      refuse("knex.connection", "is not a URL. Percent-encode any # / ? or @ in its password");
+    }
+  }
+  return driver;
+}
+
+function refuse(option: string, problem: string): never {
+  throw new TypeError(`knexAdapter: the option "${option}" ${problem}.`);
+}

@@ -1,0 +1,68 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { withDeadline } from "./deadline.js";
+import type { Driver, Row, Value } from "./drivers/driver.js";
+import { explain, isBusy, StalledError } from "./errors.js";
+
+/** A driver's connection, with the mark by which Knex's pool knows to replace it. */
+export interface Connection {
+  __knex__disposed?: unknown;
+}
+
+const MAX_BUSY_PAUSE_MS = 10;
+
+/** One connection, on loan from a pool. No statement waits for long, and no error holds a secret. */
+export class Session {
+  constructor(
+    private readonly driver: Driver,
+    private readonly connection: Connection,
+    private readonly timeoutMs: number,
+    /** Only our own connections keep statements: they would stop a host's sqlite3 from closing. */
+    private readonly keepsStatements: boolean,
+  ) {}
+
+  /** Runs one statement, with `?` for each value. */
+  async run(sql: string, values: Value[] = []): Promise<Row[]> {
+    const keep = this.keepsStatements && values.length > 0;
+    const attempt = (): Promise<Row[]> => this.driver.run(this.connection, sql, values, keep);
+    try {
+      return await (this.driver.dialect.embedded
+        ? this.#retryWhileBusy(attempt)
+        : withDeadline(attempt(), this.timeoutMs, () => this.#hangUp()));
+    } catch (error) {
+      throw explain(error);
+    }
+  }
+
+  /** Commits what `work` does, or none of it if it throws. */
+  async transaction<T>(work: () => Promise<T>): Promise<T> {
+    try {
+      await this.run(this.driver.dialect.begin);
+      const result = await work();
+      await this.run("commit");
+      return result;
+    } catch (error) {
+      if (!this.connection.__knex__disposed) await this.run("rollback").catch(() => this.#hangUp());
+      throw error;
+    }
+  }
+
+  async #retryWhileBusy(attempt: () => Promise<Row[]>): Promise<Row[]> {
+    const deadline = performance.now() + this.timeoutMs;
+    for (;;) {
+      try {
+        return await attempt();
+      } catch (error) {
+        if (!isBusy(error)) throw error;
+        if (performance.now() > deadline) throw new StalledError(this.timeoutMs);
+        await sleep(Math.random() * MAX_BUSY_PAUSE_MS);
+      }
+    }
+  }
+
+  /** Makes the server roll back. SQLite refuses a rollback only when it has already done one. */
+  #hangUp(): void {
+    if (this.driver.socket === undefined) return;
+    this.connection.__knex__disposed = "The database stopped answering.";
+    this.driver.socket(this.connection).destroy();
+  }
+}
