@@ -1,0 +1,64 @@
+import type { X509Certificate } from "@sigstore/core";
+import type { TrustMaterial } from "@sigstore/verify";
+import type { Attestation } from "../../schemas/provenance.js";
+import { refuseAttestation } from "./refusal.js";
+
+const RENEWAL_HINT =
+  "If it is genuine, the index's trust root is out of date or of another Sigstore";
+
+/**
+ * Checks, offline, the certificate's chain and timestamp, the transparency log's promise and proof,
+ * and the signature over the statement. Returns the certificate, whose identity is still to check.
+ */
+export async function verifySignature(
+  attestation: Attestation,
+  trustRoot: TrustMaterial,
+): Promise<X509Certificate> {
+  const [{ BUNDLE_V03_MEDIA_TYPE, bundleFromJSON }, sigstore] = await Promise.all([
+    import("@sigstore/bundle"),
+    import("@sigstore/verify"),
+  ]);
+  const { envelope, verification_material: material } = attestation;
+  for (const { inclusionProof } of material.transparency_entries) {
+    checkSignerNames(inclusionProof.checkpoint.envelope);
+  }
+  try {
+    const entity = sigstore.toSignedEntity(
+      bundleFromJSON({
+        mediaType: BUNDLE_V03_MEDIA_TYPE,
+        verificationMaterial: {
+          certificate: { rawBytes: material.certificate },
+          tlogEntries: material.transparency_entries,
+        },
+        dsseEnvelope: {
+          payloadType: "application/vnd.in-toto+json",
+          payload: envelope.statement,
+          signatures: [{ sig: envelope.signature }],
+        },
+      }),
+    );
+    if (entity.key.$case !== "certificate") throw new Error("The bundle has no certificate.");
+    new sigstore.Verifier(trustRoot).verify(entity);
+    return entity.key.certificate;
+  } catch (error) {
+    if (!(error instanceof sigstore.VerificationError)) {
+      return refuseAttestation("has a certificate or log entry that cannot be read", error);
+    }
+    if (error.code === "SIGNATURE_ERROR" || error.code === "TLOG_BODY_ERROR") {
+      return refuseAttestation(
+        "has a signature that does not fit its statement or log entry",
+        error,
+      );
+    }
+    const part = error.code === "CERTIFICATE_ERROR" ? "certificate" : "transparency log entry";
+    return refuseAttestation(`has an untrusted ${part} (${error.message}). ${RENEWAL_HINT}`, error);
+  }
+}
+
+/** The library runs the name of a checkpoint's signer as a regular expression, which could be slow. */
+function checkSignerNames(checkpoint: string): void {
+  for (const [, name = ""] of checkpoint.matchAll(/(?<=\u2014 )(\S+)/g)) {
+    if (!/^[\w.:/-]+$/.test(name))
+      refuseAttestation("has a checkpoint whose signer is no log's name");
+  }
+}

@@ -1,0 +1,89 @@
+import { Type } from "@sinclair/typebox";
+import { attestationSchema, type Provenance } from "../../schemas/provenance.js";
+import { quote, RegistryError } from "../errors.js";
+import { inputCheck } from "../input.js";
+import { describeJob, type Job, type JobRule, mismatch } from "../publishers/job.js";
+import { publisherOfJob } from "./provenance-object.js";
+import { refuseAttestation } from "./refusal.js";
+import { describeSigner, type Signer } from "./signer.js";
+import { checkStatement, type Subject } from "./statement.js";
+import type { SignatureVerifier } from "./verifier.js";
+
+const PREDICATE_TYPES = [
+  "https://docs.pypi.org/attestations/publish/v1",
+  "https://slsa.dev/provenance/v1",
+];
+
+const checkCount = inputCheck(
+  "attestations",
+  Type.Array(Type.Unknown(), {
+    minItems: 1,
+    maxItems: PREDICATE_TYPES.length,
+    "x-expected": "an array of one or two attestations",
+  }),
+  "invalid_attestation",
+);
+const checkShape = inputCheck("attestation", attestationSchema, "invalid_attestation");
+
+/** An upload's attestations, found genuine. Whether their signers are trusted is still to check. */
+export interface VerifiedAttestations {
+  readonly provenance: Provenance;
+  readonly jobs: readonly Job[];
+}
+
+/** Verifies the attestations that came with a file, and bundles them by who signed them. */
+export async function verifyAttestations(
+  input: unknown,
+  file: Subject,
+  verifier: SignatureVerifier | undefined,
+): Promise<VerifiedAttestations> {
+  if (verifier === undefined) {
+    throw new RegistryError(
+      "invalid_attestation",
+      "This index has no trust root, so it cannot verify attestations. Upload without them, or have an operator set the option integrity.trustedRoot to Sigstore's trusted_root.json.",
+    );
+  }
+  const attestations = checkCount(input).map((item) => structuredClone(checkShape(item)));
+  checkPredicateTypes(attestations.map((attestation) => checkStatement(attestation, file)));
+
+  const jobs: Job[] = [];
+  const bundles = new Map<string, Provenance["attestation_bundles"][number]>();
+  for (const attestation of attestations) {
+    const job = jobOf(await verifier.signerOf(attestation));
+    jobs.push(job);
+    const key = JSON.stringify(job);
+    const bundle = bundles.get(key) ?? { attestations: [], publisher: publisherOfJob(job) };
+    bundles.set(key, { ...bundle, attestations: [...bundle.attestations, attestation] });
+  }
+  return { provenance: { version: 1, attestation_bundles: [...bundles.values()] }, jobs };
+}
+
+/** The publisher that a signing job matches. Refuses the job if there is none. */
+export function publisherOf<Rule extends JobRule>(job: Job, publishers: readonly Rule[]): Rule {
+  return (
+    publishers.find((publisher) => mismatch(publisher, job) === undefined) ??
+    refuseAttestation(
+      `was signed by ${describeJob(job)}, which is not a publisher of this project. An owner can add it as one`,
+    )
+  );
+}
+
+function jobOf(signer: Signer): Job {
+  return (
+    signer.job ??
+    refuseAttestation(
+      `was signed by ${describeSigner(signer)}, which is no GitHub or GitLab job that this index can trust as a publisher`,
+    )
+  );
+}
+
+function checkPredicateTypes(types: readonly string[]): void {
+  for (const [index, type] of types.entries()) {
+    if (!PREDICATE_TYPES.includes(type)) {
+      refuseAttestation(
+        `has the predicate type ${quote(type)}, not ${PREDICATE_TYPES.join(" or ")}`,
+      );
+    }
+    if (types.indexOf(type) !== index) refuseAttestation(`of type ${type} was sent twice`);
+  }
+}

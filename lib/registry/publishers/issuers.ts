@@ -1,0 +1,79 @@
+import type { OidcOptions } from "../../schemas/provenance-options.js";
+import type { PublisherKind } from "../../schemas/publisher.js";
+import { quote, RegistryError } from "../errors.js";
+
+/** A CI service that vouches for its jobs. */
+export interface Issuer {
+  readonly kind: PublisherKind;
+  /** As the `iss` claim gives it. */
+  readonly url: string;
+}
+
+const PUBLIC_URLS: Record<PublisherKind, string> = {
+  github: "https://token.actions.githubusercontent.com",
+  gitlab: "https://gitlab.com",
+};
+const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
+
+/** The issuers that the option `oidc` names: the only ones that are ever contacted. */
+export function configuredIssuers(options: OidcOptions | undefined): Issuer[] {
+  const issuers: Issuer[] = [];
+  for (const [index, given] of (options?.issuers ?? []).entries()) {
+    const name = `The option oidc.issuers[${index}]`;
+    const url = tidyUrl(given.url ?? PUBLIC_URLS[given.kind]);
+    if (url === undefined) throw new TypeError(`${name}.url is not a URL.`);
+    if (url.startsWith("http:") && !given.allowHttp && !LOOPBACK.test(new URL(url).hostname)) {
+      throw new TypeError(`${name}.url must be https or on loopback, unless allowHttp is set.`);
+    }
+    if (issuers.some((issuer) => issuer.url === url)) {
+      throw new TypeError(`${name} repeats the issuer ${url}.`);
+    }
+    issuers.push({ kind: given.kind, url });
+  }
+  return issuers;
+}
+
+/** Those whose certificates we can read, which needs no connection: the public ones always count. */
+export function knownIssuers(configured: readonly Issuer[]): Issuer[] {
+  const publicIssuers = (["github", "gitlab"] as const)
+    .map((kind) => ({ kind, url: PUBLIC_URLS[kind] }))
+    .filter(({ url }) => !configured.some((issuer) => issuer.url === url));
+  return [...configured, ...publicIssuers];
+}
+
+/** The issuer that a new publisher names, or the only one that it can mean. */
+export function chooseIssuer(
+  configured: readonly Issuer[],
+  { kind, issuer }: { kind: PublisherKind; issuer?: string },
+): string {
+  const urlsOf = (issuers: readonly Issuer[]): string[] =>
+    issuers.filter((candidate) => candidate.kind === kind).map(({ url }) => url);
+  if (issuer === undefined) {
+    const [first = PUBLIC_URLS[kind], ...others] = urlsOf(configured);
+    if (others.length === 0) return first;
+    // A guess could trust whoever holds the same path on the other server.
+    const message = `Name the publisher's issuer: one of ${[first, ...others].join(", ")}.`;
+    throw new RegistryError("invalid_request", message);
+  }
+  const known = urlsOf(knownIssuers(configured));
+  const url = tidyUrl(issuer);
+  if (url !== undefined && known.includes(url)) return url;
+  throw new RegistryError(
+    "invalid_request",
+    `${quote(issuer)} is not a ${kind} issuer of this index. Use ${known.join(" or ")}, or have an operator add it to the option oidc.issuers.`,
+  );
+}
+
+/** Where an issuer's repositories live. */
+export function serverUrl({ kind, url }: Issuer): string {
+  if (kind === "gitlab") return url;
+  const { origin } = new URL(url);
+  // GitHub Enterprise Server issues under its own host, and GHE.com under token.actions.
+  return origin === PUBLIC_URLS.github
+    ? "https://github.com"
+    : origin.replace("//token.actions.", "//");
+}
+
+function tidyUrl(text: string): string | undefined {
+  return URL.canParse(text) ? new URL(text).href.replace(/\/$/, "") : undefined;
+}

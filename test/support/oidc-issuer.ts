@@ -1,0 +1,93 @@
+import { SignJWT } from "jose";
+import { generateKeyPairSync, randomUUID } from "node:crypto";
+import { once } from "node:events";
+import http from "node:http";
+import type { AddressInfo } from "node:net";
+
+export const newIssuerKey = () => ({
+  id: randomUUID(),
+  ...generateKeyPairSync("rsa", { modulusLength: 2048 }),
+});
+
+let firstKey: ReturnType<typeof newIssuerKey> | undefined;
+
+const COMMIT = "c".repeat(40);
+
+/** A job of the repository acme/widgets, as each service describes it. */
+const JOB_CLAIMS = {
+  github: () => ({
+    sub: "repo:acme/widgets:ref:refs/tags/v1",
+    repository: "acme/widgets",
+    repository_owner: "acme",
+    repository_owner_id: "42",
+    job_workflow_ref: "acme/widgets/.github/workflows/release.yml@refs/tags/v1",
+    event_name: "push",
+    ref: "refs/tags/v1",
+    sha: COMMIT,
+  }),
+  gitlab: (host: string) => ({
+    sub: "project_path:acme/widgets:ref_type:tag:ref:v1",
+    project_path: "acme/widgets",
+    namespace_id: "42",
+    ci_config_ref_uri: `${host}/acme/widgets//.gitlab-ci.yml@refs/tags/v1`,
+    ref_path: "refs/tags/v1",
+    sha: COMMIT,
+  }),
+};
+
+/** Stands in for a CI service on loopback: discovery, keys, and GitHub's route that gives tokens. */
+export async function startIssuer(kind: "github" | "gitlab") {
+  const server = http.createServer(async (request, response) => {
+    const { pathname, searchParams } = new URL(request.url, url);
+    issuer.requests.push(pathname);
+    if (issuer.answer?.(pathname, response)) return;
+    const documents = {
+      "/.well-known/openid-configuration": () => ({ issuer: url, jwks_uri: `${url}/keys` }),
+      "/keys": () => ({
+        keys: issuer.keys.map(({ id, publicKey }) => ({
+          ...publicKey.export({ format: "jwk" }),
+          kid: id,
+        })),
+      }),
+      "/job-token": async () => ({
+        value: await issuer.token({ aud: searchParams.get("audience") }),
+      }),
+    };
+    if (!(pathname in documents)) return void response.writeHead(404).end();
+    response.setHeader("content-type", "application/json");
+    response.end(JSON.stringify(await documents[pathname]()));
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const host = `127.0.0.1:${(server.address() as AddressInfo).port}`;
+  const url = `http://${host}`;
+
+  const issuer = {
+    url,
+    host,
+    /** The keys that it publishes. The first one signs. */
+    keys: [(firstKey ??= newIssuerKey())],
+    /** The paths asked for so far. */
+    requests: [] as string[],
+    /** Answers in its place when it returns something. */
+    answer: undefined as ((path: string, response: http.ServerResponse) => unknown) | undefined,
+    /** A token for a job. `claims` replaces its claims, and `undefined` removes one. */
+    token(claims: object = {}, key = issuer.keys[0]): Promise<string> {
+      const now = Math.floor(Date.now() / 1000);
+      const standard = {
+        iss: url,
+        aud: "express-pypi",
+        iat: now,
+        exp: now + 300,
+        jti: randomUUID(),
+      };
+      return new SignJWT({ ...standard, ...JOB_CLAIMS[kind](host), ...claims })
+        .setProtectedHeader({ alg: "RS256", kid: key.id })
+        .sign(key.privateKey);
+    },
+    async stop(): Promise<void> {
+      server.close().closeAllConnections();
+      await once(server, "close");
+    },
+  };
+  return issuer;
+}
