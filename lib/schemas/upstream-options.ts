@@ -58,7 +58,7 @@ export const upstreamOptionsSchema = Type.Object(
     revalidateSeconds: Type.Optional(
       Type.Number({
         minimum: 0,
-        description: "How long a page is served before the upstream is asked again. Default: 600.",
+        description: "How long a page is served before the upstream is asked again. Default: 300.",
       }),
     ),
     timeoutSeconds: Type.Optional(
