@@ -1,0 +1,174 @@
+import { once } from "node:events";
+import { pipeline, type Readable } from "node:stream";
+import { createGunzip } from "node:zlib";
+import type { Dispatcher } from "undici";
+import { connectionFailure, upstreamFailed, upstreamTimedOut } from "./failures.js";
+import type { Settings } from "./settings.js";
+
+/** One GET. Nothing of our caller's request is in it, so their credentials cannot leak. */
+export interface UpstreamRequest {
+  readonly url: URL;
+  /** A page may come compressed. A file is taken as it is sent, and has longer to arrive. */
+  readonly kind: "page" | "file";
+  readonly sizeLimit: "pageBytes" | "fileBytes";
+  readonly headers?: Readonly<Record<string, string>>;
+  /** Narrows the redirects to follow, within the origins that may be contacted. */
+  readonly mayFollow?: (target: URL) => boolean;
+}
+
+/** The answer at the end of any redirects. */
+export interface UpstreamResponse {
+  readonly url: URL;
+  readonly status: number;
+  readonly header: (name: string) => string | undefined;
+  /** Throws a StorageError if it breaks off or passes a limit. */
+  readonly body: AsyncIterable<Buffer>;
+}
+
+const REDIRECTS = new Set([301, 302, 303, 307, 308]);
+const MOST_REDIRECTS = 5;
+const LONGEST_PAUSE_MS = 60_000;
+
+/** The only way out: it holds every request and redirect to the allowed origins and the limits. */
+export class UpstreamClient {
+  readonly #settings: Settings;
+  readonly #pausedUntil = new Map<string, number>();
+  #dispatcher: Promise<Dispatcher> | undefined;
+  #closed = false;
+
+  constructor(settings: Settings) {
+    this.#settings = settings;
+  }
+
+  /** Sends a request and hands the response to `read`. The time limit covers both. */
+  async get<Result>(
+    request: UpstreamRequest,
+    read: (response: UpstreamResponse) => Promise<Result>,
+  ): Promise<Result> {
+    if (this.#closed) throw upstreamFailed("is not asked once the registry is closed");
+    const dispatcher = await (this.#dispatcher ??= createDispatcher(this.#settings));
+    const { timeoutMs, fileTimeoutMs } = this.#settings;
+    const [option, limit] =
+      request.kind === "page" ? ["timeoutSeconds", timeoutMs] : ["fileTimeoutSeconds", fileTimeoutMs];
+    const controller = new AbortController();
+    const timer = setTimeout(() => controller.abort(upstreamTimedOut(option)), limit);
+    try {
+      return await read(await this.#follow(dispatcher, request, controller.signal));
+    } finally {
+      clearTimeout(timer);
+      // Frees the connection of a body that was not read to its end.
+      controller.abort();
+    }
+  }
+
+  /** Breaks off whatever is under way. */
+  async close(): Promise<void> {
+    this.#closed = true;
+    await (await this.#dispatcher)?.destroy();
+  }
+
+  async #follow(
+    dispatcher: Dispatcher,
+    request: UpstreamRequest,
+    signal: AbortSignal,
+  ): Promise<UpstreamResponse> {
+    // undici heeds a signal only once it is connected, and a proxy may never get that far.
+    const aborted = once(signal, "abort").then(() => Promise.reject(signal.reason as Error));
+    aborted.catch(() => undefined);
+    let { url } = request;
+    for (let redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
+      this.#checkDestination(url);
+      const sent = dispatcher.request({
+        method: "GET",
+        origin: url.origin,
+        path: url.pathname + url.search,
+        headers: this.#headersFor(url, request),
+        signal,
+      });
+      const answer = await Promise.race([sent, aborted]).catch((error: unknown) => {
+        throw connectionFailure(error);
+      });
+      const { statusCode: status } = answer;
+      const header = (name: string): string | undefined => [answer.headers[name]].flat()[0];
+      // Whoever reads the body gets its error; one that is left unread must not end the process.
+      answer.body.on("error", () => undefined);
+      if (status === 429) this.#pause(url, header("retry-after"));
+      if (!REDIRECTS.has(status)) {
+        return { url, status, header, body: this.#limited(answer.body, request, header) };
+      }
+      answer.body.destroy();
+      const target = URL.parse(header("location") ?? "", url.href);
+      if (!target || request.mayFollow?.(target) === false) {
+        throw upstreamFailed("redirected to something other than what was asked for");
+      }
+      url = target;
+    }
+    throw upstreamFailed(`redirected more than ${MOST_REDIRECTS} times`);
+  }
+
+  #checkDestination({ origin, protocol }: URL): void {
+    if (!/^https?:$/.test(protocol)) throw upstreamFailed("points to a URL that is not http(s)");
+    if (!this.#settings.origins.has(origin)) {
+      throw upstreamFailed(`points to ${origin}, which upstream.fileHosts does not list`);
+    }
+    if (Date.now() < (this.#pausedUntil.get(origin) ?? 0)) {
+      throw upstreamFailed("answered 429, and the wait that it asked for is not over");
+    }
+  }
+
+  #headersFor(url: URL, { kind, headers }: UpstreamRequest): Record<string, string> {
+    const { authorization, simpleUrl } = this.#settings;
+    return {
+      "user-agent": "express-pypi",
+      "accept-encoding": kind === "page" ? "gzip" : "identity",
+      ...headers,
+      ...(authorization && url.origin === simpleUrl.origin ? { authorization } : {}),
+    };
+  }
+
+  #pause({ origin }: URL, retryAfter = "0"): void {
+    const now = Date.now();
+    const until = /^\d+$/.test(retryAfter) ? now + Number(retryAfter) * 1000 : Date.parse(retryAfter);
+    if (until > now) this.#pausedUntil.set(origin, Math.min(until, now + LONGEST_PAUSE_MS));
+  }
+
+  async *#limited(
+    body: Readable,
+    { kind, sizeLimit }: UpstreamRequest,
+    header: UpstreamResponse["header"],
+  ): AsyncGenerator<Buffer> {
+    const limit = this.#settings[sizeLimit];
+    const checkSize = (size: number): void => {
+      if (size > limit) throw upstreamFailed(`sent more than upstream.${sizeLimit} (${limit} bytes)`);
+    };
+    checkSize(Number(header("content-length")));
+    const isCompressed = kind === "page" && header("content-encoding")?.toLowerCase() === "gzip";
+    const chunks = isCompressed ? pipeline(body, createGunzip(), () => undefined) : body;
+    let size = 0;
+    try {
+      for await (const chunk of chunks as AsyncIterable<Buffer>) {
+        checkSize((size += chunk.length));
+        yield chunk;
+      }
+    } catch (error) {
+      throw connectionFailure(error);
+    }
+  }
+}
+
+/** The failure for a status that the caller has no use for. */
+export function unexpectedStatus({ status }: UpstreamResponse, subject: string): Error {
+  const mend = status === 401 || status === 403 ? ": check the credentials given for it" : "";
+  return upstreamFailed(`answered ${status} for ${subject}${mend}`);
+}
+
+async function createDispatcher({ timeoutMs }: Settings): Promise<Dispatcher> {
+  const { EnvHttpProxyAgent } = await import("undici");
+  return new EnvHttpProxyAgent({
+    // Proxies commonly refuse a tunnel to a plain http port. https is tunnelled regardless.
+    proxyTunnel: false,
+    connectTimeout: timeoutMs,
+    headersTimeout: timeoutMs,
+    bodyTimeout: timeoutMs,
+  });
+}

@@ -1,0 +1,60 @@
+import { unescape } from "node:querystring";
+import { bareUrl, byteCount, type Hashes, type Link, type Listing } from "./links.js";
+
+type Attributes = Partial<Record<string, string>>;
+
+/** Reads a PEP 503 page. Like pip, it takes file names from the URLs, not from the links' text. */
+export async function parseHtmlListing(html: string, pageUrl: URL): Promise<Listing> {
+  const links: Link[] = [];
+  const meta = new Map<string | undefined, string | undefined>();
+  const anchors: Attributes[] = [];
+  let base: string | undefined;
+  await eachTag(html, (tag, attributes) => {
+    if (tag === "a") anchors.push(attributes);
+    if (tag === "base") base ??= attributes.href;
+    if (tag === "meta") meta.set(attributes.name, attributes.content);
+  });
+  const baseUrl = URL.parse(base ?? "", pageUrl.href) ?? pageUrl;
+  for (const anchor of anchors) {
+    const url = anchor.href ? URL.parse(anchor.href, baseUrl.href) : null;
+    if (url) links.push(toLink(url, anchor));
+  }
+  return {
+    apiVersion: meta.get("pypi:repository-version"),
+    status: meta.get("pypi:project-status"),
+    statusReason: meta.get("pypi:project-status-reason"),
+    links,
+  };
+}
+
+async function eachTag(
+  html: string,
+  onopentag: (tag: string, attributes: Attributes) => void,
+): Promise<void> {
+  const { Parser } = await import("htmlparser2");
+  // Nesting does not matter here, and tracking it takes quadratic time when tags are left open.
+  class FlatParser extends Parser {
+    protected override isVoidElement(): boolean {
+      return true;
+    }
+  }
+  new FlatParser({ onopentag }).end(html);
+}
+
+function toLink(url: URL, attributes: Attributes): Link {
+  const metadata = attributes["data-core-metadata"] ?? attributes["data-dist-info-metadata"];
+  return {
+    filename: unescape(url.pathname.slice(url.pathname.lastIndexOf("/") + 1)),
+    url: bareUrl(url),
+    hashes: hashesIn(url.hash.slice(1)),
+    size: byteCount(attributes["data-size"]),
+    uploadTime: attributes["data-upload-time"],
+    requiresPython: attributes["data-requires-python"],
+    yanked: attributes["data-yanked"],
+    coreMetadata: metadata === undefined || metadata === "false" ? undefined : hashesIn(metadata),
+  };
+}
+
+function hashesIn(text: string): Hashes {
+  return Object.fromEntries([...new URLSearchParams(text)].filter(([, digest]) => digest));
+}

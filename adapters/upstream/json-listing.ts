@@ -1,0 +1,60 @@
+import { upstreamFailed } from "./failures.js";
+import { bareUrl, byteCount, type Hashes, type Link, type Listing } from "./links.js";
+
+/** An object from the upstream, none of whose values is checked yet. */
+export type JsonObject = Readonly<Record<string, unknown>>;
+
+/** Reads a PEP 691 page. */
+export function parseJsonListing(json: string, pageUrl: URL): Listing {
+  const page = parseJsonObject(json);
+  if (!Array.isArray(page.files)) throw upstreamFailed("sent a JSON page with no list of files");
+  const status = objectOf(page["project-status"]);
+  return {
+    apiVersion: textOf(objectOf(page.meta)?.["api-version"]),
+    status: textOf(status?.status),
+    statusReason: textOf(status?.reason),
+    links: page.files.flatMap((file) => toLink(objectOf(file) ?? {}, pageUrl) ?? []),
+  };
+}
+
+/** Parses an answer that must be a JSON object. */
+export function parseJsonObject(json: string): JsonObject {
+  try {
+    return objectOf(JSON.parse(json)) ?? {};
+  } catch {
+    throw upstreamFailed("sent JSON that does not parse");
+  }
+}
+
+/** The value if it is an object, and not an array. */
+export function objectOf(value: unknown): JsonObject | undefined {
+  const isObject = typeof value === "object" && value !== null && !Array.isArray(value);
+  return isObject ? (value as JsonObject) : undefined;
+}
+
+/** The value if it is a string. */
+export function textOf(value: unknown): string | undefined {
+  return typeof value === "string" ? value : undefined;
+}
+
+function toLink(file: JsonObject, pageUrl: URL): Link | undefined {
+  const filename = textOf(file.filename);
+  const url = typeof file.url === "string" ? URL.parse(file.url, pageUrl.href) : null;
+  if (!filename || !url) return undefined;
+  const metadata = file["core-metadata"] ?? file["dist-info-metadata"];
+  return {
+    filename,
+    url: bareUrl(url),
+    hashes: hashesIn(file.hashes),
+    size: byteCount(file.size),
+    uploadTime: textOf(file["upload-time"]),
+    requiresPython: textOf(file["requires-python"]),
+    yanked: file.yanked ? (textOf(file.yanked) ?? "") : undefined,
+    coreMetadata: metadata ? hashesIn(metadata) : undefined,
+  };
+}
+
+function hashesIn(value: unknown): Hashes {
+  const entries = Object.entries(objectOf(value) ?? {});
+  return Object.fromEntries(entries.filter(([, digest]) => textOf(digest))) as Hashes;
+}

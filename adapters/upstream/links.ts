@@ -1,0 +1,36 @@
+/** A file as an upstream page lists it, whichever form the page has. */
+export interface Link {
+  readonly filename: string;
+  /** Absolute, without fragment or credentials. */
+  readonly url: string;
+  readonly hashes: Hashes;
+  readonly size?: number;
+  readonly uploadTime?: string;
+  readonly requiresPython?: string;
+  /** The reason, which may be empty, when the file is yanked. */
+  readonly yanked?: string;
+  /** The hashes of its core metadata, if any, when the upstream serves that. */
+  readonly coreMetadata?: Hashes;
+}
+
+/** Digests by the name of their algorithm, as the upstream wrote them. */
+export type Hashes = Readonly<Record<string, string>>;
+
+/** What a project page says. */
+export interface Listing {
+  readonly apiVersion?: string;
+  readonly status?: string;
+  readonly statusReason?: string;
+  readonly links: readonly Link[];
+}
+
+/** The URL to fetch for a link. */
+export function bareUrl(url: URL): string {
+  return Object.assign(new URL(url), { username: "", password: "", hash: "" }).href;
+}
+
+/** A number of bytes, or `undefined` for anything else. */
+export function byteCount(value: unknown): number | undefined {
+  const count = typeof value === "string" && /^\d+$/.test(value) ? Number(value) : value;
+  return typeof count === "number" && Number.isSafeInteger(count) && count >= 0 ? count : undefined;
+}
