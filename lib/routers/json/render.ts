@@ -1,0 +1,157 @@
+import { type CoreMetadata, splitProjectUrl } from "../../python/metadata.js";
+import { RegistryError } from "../../registry/errors.js";
+import type {
+  Ownership,
+  ProjectDocument,
+  ReleaseDocument,
+  ReleaseFile,
+  ReleaseInfo,
+} from "../../schemas/project-document.js";
+import type { Vulnerability } from "../../schemas/vulnerability.js";
+import type { FileRow, Project, ReleaseRow } from "../../storage/index.js";
+import { compareVersions, parseVersion } from "../../python/version.js";
+
+/** Everything that a JSON API document says. */
+export interface DocumentFacts {
+  readonly project: Project;
+  readonly release: ReleaseRow;
+  readonly metadata: Partial<CoreMetadata>;
+  readonly vulnerabilities: readonly Vulnerability[];
+  /** The absolute URL of the mount, without a final slash. */
+  readonly base: string;
+}
+
+const HASHING_RETRY_SECONDS = 5;
+const alphabet = new Intl.Collator("en");
+
+/** The document of one release. */
+export function releaseDocument(facts: DocumentFacts): ReleaseDocument {
+  const { project, release } = facts;
+  const files = project.files.filter((file) => file.release === release.key);
+  return {
+    info: info(facts, files),
+    last_serial: project.serial,
+    ownership: ownership(project),
+    urls: renderFiles(facts, release, files),
+    vulnerabilities: [...facts.vulnerabilities],
+  };
+}
+
+/** The document of a project, given its latest release. */
+export function projectDocument(facts: DocumentFacts): ProjectDocument {
+  const filesOf = new Map(facts.project.releases.map(({ key }) => [key, [] as FileRow[]]));
+  for (const file of facts.project.files) filesOf.get(file.release)?.push(file);
+  const releases = facts.project.releases
+    .map((release) => ({ release, version: parseVersion(release.version) }))
+    .sort((a, b) => (a.version && b.version ? compareVersions(a.version, b.version) : 0))
+    .map(({ release }): [string, ReleaseFile[]] => [
+      release.version,
+      renderFiles(facts, release, filesOf.get(release.key) ?? []),
+    ]);
+  return { ...releaseDocument(facts), releases: Object.fromEntries(releases) };
+}
+
+function info(
+  { project, release, metadata, base }: DocumentFacts,
+  files: readonly FileRow[],
+): ReleaseInfo {
+  const page = `${base}/project/${project.name}/`;
+  const yank =
+    release.yanked ?? (files.every((file) => file.yanked) ? files[0]?.yanked : undefined);
+  return {
+    author: metadata.author ?? "",
+    author_email: metadata.authorEmail ?? "",
+    bugtrack_url: null,
+    classifiers: metadata.classifiers ?? [],
+    description: metadata.description ?? "",
+    description_content_type: metadata.descriptionContentType ?? "",
+    docs_url: null,
+    download_url: metadata.downloadUrl ?? "",
+    downloads: { last_day: -1, last_month: -1, last_week: -1 },
+    dynamic: metadata.dynamic ?? [],
+    home_page: metadata.homePage ?? "",
+    keywords: metadata.keywords ?? "",
+    license: metadata.license ?? "",
+    license_expression: metadata.licenseExpression ?? null,
+    license_files: metadata.licenseFiles ?? null,
+    maintainer: metadata.maintainer ?? "",
+    maintainer_email: metadata.maintainerEmail ?? "",
+    name: project.displayName,
+    package_url: page,
+    platform: metadata.platforms?.[0] ?? null,
+    project_url: page,
+    project_urls: projectUrls(metadata),
+    provides_extra: metadata.providesExtra ?? [],
+    release_url: `${page}${encodeURIComponent(release.version)}/`,
+    requires_dist: metadata.requiresDist ?? [],
+    requires_python: metadata.requiresPython ?? release.requiresPython ?? null,
+    summary: metadata.summary ?? release.summary ?? "",
+    version: release.version,
+    yanked: yank !== undefined,
+    yanked_reason: yank?.reason || null,
+  };
+}
+
+/** As on PyPI, the two older URL fields join the labelled ones unless a label stands for them. */
+function projectUrls(metadata: Partial<CoreMetadata>): Record<string, string> {
+  const labelled = (metadata.projectUrls ?? []).flatMap((entry) => splitProjectUrl(entry) ?? []);
+  const labels = new Set(labelled.map(({ label }) => label.toLowerCase().replace(/[-_ ]/g, "")));
+  const urls = labelled.map(({ label, url }): [string, string] => [label, url]);
+  if (metadata.homePage && !labels.has("homepage")) urls.push(["Homepage", metadata.homePage]);
+  if (metadata.downloadUrl && !labels.has("download"))
+    urls.push(["Download", metadata.downloadUrl]);
+  return Object.fromEntries(urls);
+}
+
+function ownership({ roles = [], organization }: Project): Ownership {
+  const sorted = roles.toSorted(
+    (a, b) =>
+      Number(b.role === "Owner") - Number(a.role === "Owner") || alphabet.compare(a.user, b.user),
+  );
+  return {
+    organization: organization ?? null,
+    roles: sorted.map(({ role, user }) => ({ role, user })),
+  };
+}
+
+function renderFiles(
+  facts: DocumentFacts,
+  release: ReleaseRow,
+  files: readonly FileRow[],
+): ReleaseFile[] {
+  return files
+    .toSorted((a, b) => (a.filename < b.filename ? -1 : 1))
+    .map((file) => renderFile(facts, release, file));
+}
+
+function renderFile(
+  { project, base }: DocumentFacts,
+  release: ReleaseRow,
+  file: FileRow,
+): ReleaseFile {
+  const { blake2b_256, md5, sha256 } = file.digests;
+  if (!blake2b_256 || !md5 || !sha256 || file.size === undefined) {
+    const message = `The digests of ${file.filename} are not known yet. Try again shortly.`;
+    throw new RegistryError("unavailable", message, { retryAfterSeconds: HASHING_RETRY_SECONDS });
+  }
+  const yank = release.yanked ?? file.yanked;
+  const metadataDigest = file.coreMetadata?.sha256;
+  return {
+    comment_text: file.comment ?? "",
+    "core-metadata": metadataDigest ? { sha256: metadataDigest } : false,
+    digests: { blake2b_256, md5, sha256 },
+    downloads: -1,
+    filename: file.filename,
+    has_sig: false,
+    md5_digest: md5,
+    packagetype: file.packageType,
+    python_version: file.pythonVersion,
+    requires_python: file.requiresPython ?? release.requiresPython ?? null,
+    size: file.size,
+    upload_time: file.uploadedAt.slice(0, "2026-01-31T12:00:00".length),
+    upload_time_iso_8601: file.uploadedAt,
+    url: `${base}/packages/${project.name}/${encodeURIComponent(file.filename)}`,
+    yanked: yank !== undefined,
+    yanked_reason: yank?.reason || null,
+  };
+}

@@ -1,0 +1,44 @@
+import { DEFAULT_INSPECTOR_BASE, observationSchemaFor } from "./observation.js";
+import { portable } from "./portable.js";
+import * as integrity from "./provenance.js";
+
+export { type ErrorBody, errorSchema } from "./error.js";
+export {
+  type Acknowledgement,
+  acknowledgementSchema,
+  type Echo,
+  echoSchema,
+  type Observation,
+} from "./observation.js";
+export { type OpenApiDocument, openApiDocument, type OpenApiOptions } from "./openapi/document.js";
+export {
+  type IndexFile,
+  indexFileSchema,
+  type ProjectDetail,
+  projectDetailSchema,
+} from "./project-detail.js";
+export {
+  type Ownership,
+  ownershipSchema,
+  type ProjectDocument,
+  projectDocumentSchema,
+  type ReleaseDocument,
+  releaseDocumentSchema,
+  type ReleaseFile,
+  releaseFileSchema,
+  type ReleaseInfo,
+  releaseInfoSchema,
+} from "./project-document.js";
+export { type ProjectList, projectListSchema } from "./project-list.js";
+export type { Attestation, Provenance } from "./provenance.js";
+export { type PublicKeys, publicKeysSchema } from "./public-keys.js";
+export { type SecretMatch, secretMatchSchema } from "./secret-match.js";
+export { type Stats, statsSchema } from "./stats.js";
+export { type Vulnerability, vulnerabilitySchema } from "./vulnerability.js";
+
+/** The body of an observation, with the default inspection service. */
+export const observationSchema = portable(observationSchemaFor(DEFAULT_INSPECTOR_BASE));
+/** One signed statement about one file (PEP 740). */
+export const attestationSchema = portable(integrity.attestationSchema);
+/** What the integrity API serves: a file's attestations, with the identities that made them. */
+export const provenanceSchema = portable(integrity.provenanceSchema);

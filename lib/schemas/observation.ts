@@ -1,0 +1,43 @@
+import { type Static, type TUnsafe, Type } from "@sinclair/typebox";
+import { enumeration } from "./enumeration.js";
+import { exactly } from "./parts.js";
+
+/** The inspection service that observations link to, unless `danger.inspectorBase` names another. */
+export const DEFAULT_INSPECTOR_BASE = "https://inspector.pypi.io";
+
+const fields = Type.Object({
+  kind: enumeration(["is_malware", "is_spam", "is_dependency_confusion", "something_else"]),
+  inspector_url: Type.Optional(
+    Type.String({ description: "A link to notable source code. Required for `is_malware`." }),
+  ),
+  summary: Type.String({ description: "What was seen, in brief." }),
+});
+
+/** A user's report about a project. */
+export type Observation = Static<typeof fields>;
+
+/** The observation schema for one inspection service, whose address is taken as literal text. */
+export function observationSchemaFor(inspectorBase: string): TUnsafe<Observation> {
+  const start = `${inspectorBase.replace(/\/$/, "")}/project/`;
+  const inspectorUrl = Type.String({
+    description: fields.properties.inspector_url.description,
+    pattern: `^${start.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")}`,
+    "x-expected": `a string that starts with ${start}`,
+  });
+  return Type.Unsafe<Observation>({
+    ...fields,
+    properties: { ...fields.properties, inspector_url: inspectorUrl },
+    if: { properties: { kind: { const: "is_malware" } }, required: ["kind"] },
+    then: { required: ["inspector_url"] },
+  });
+}
+
+/** The answer of `/danger-api/echo`. */
+export const echoSchema = exactly({ username: Type.String() });
+/** The answer of `/danger-api/echo`. */
+export type Echo = Static<typeof echoSchema>;
+
+/** The answer to an observation. */
+export const acknowledgementSchema = exactly({ project: Type.String(), thanks: Type.String() });
+/** The answer to an observation. */
+export type Acknowledgement = Static<typeof acknowledgementSchema>;

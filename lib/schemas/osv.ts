@@ -1,0 +1,45 @@
+import { type Static, type TArray, type TSchema, type TUnsafe, Type } from "@sinclair/typebox";
+
+const version = Type.Optional(Type.String({ maxLength: 1024 }));
+
+/** A list that some databases write as null when it is empty. */
+function list<Item extends TSchema>(items: Item): TUnsafe<Static<TArray<Item>> | null> {
+  return Type.Unsafe({ type: ["array", "null"], items });
+}
+
+const event = Type.Object(
+  { introduced: version, fixed: version, last_affected: version, limit: version },
+  { additionalProperties: false },
+);
+/** One bound of a range in an OSV record. */
+export type OsvEvent = Static<typeof event>;
+
+const affected = Type.Object({
+  package: Type.Optional(Type.Object({ ecosystem: Type.String(), name: Type.String() })),
+  ranges: Type.Optional(list(Type.Object({ type: Type.String(), events: Type.Array(event) }))),
+  versions: Type.Optional(list(Type.String())),
+});
+/** What an OSV record says about one package. */
+export type OsvAffected = Static<typeof affected>;
+
+/** The parts of an OSV record that the registry reads. Others are allowed and ignored. */
+export const osvRecordSchema = Type.Object({
+  id: Type.String({
+    pattern: "^[!-~]{1,256}$",
+    "x-expected": "1 to 256 printable ASCII characters without spaces",
+  }),
+  modified: Type.String(),
+  withdrawn: Type.Optional(
+    Type.Unsafe<string | null>({
+      type: ["string", "null"],
+      format: "date-time",
+      "x-expected": "an RFC 3339 timestamp such as 2026-01-31T12:00:00Z",
+    }),
+  ),
+  aliases: Type.Optional(list(Type.String())),
+  summary: Type.Optional(Type.Unsafe<string | null>({ type: ["string", "null"] })),
+  details: Type.Optional(Type.Unsafe<string | null>({ type: ["string", "null"] })),
+  affected: Type.Optional(list(affected)),
+});
+/** The parts of an OSV record that the registry reads. */
+export type OsvRecord = Static<typeof osvRecordSchema>;

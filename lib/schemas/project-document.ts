@@ -1,0 +1,98 @@
+import { type Static, Type } from "@sinclair/typebox";
+import { enumeration } from "./enumeration.js";
+import { coreMetadata, exactly, hexDigest, textOrNull, utcTime, wholeNumber } from "./parts.js";
+import { vulnerabilitySchema } from "./vulnerability.js";
+
+const text = Type.String();
+const texts = Type.Array(text);
+const uncounted = Type.Literal(-1, { deprecated: true });
+
+/** A release's metadata, as given with its first upload. */
+export const releaseInfoSchema = exactly({
+  author: text,
+  author_email: text,
+  bugtrack_url: Type.Null({ deprecated: true }),
+  classifiers: texts,
+  description: text,
+  description_content_type: text,
+  docs_url: textOrNull(),
+  download_url: text,
+  downloads: exactly(
+    { last_day: uncounted, last_month: uncounted, last_week: uncounted },
+    { deprecated: true },
+  ),
+  dynamic: texts,
+  home_page: text,
+  keywords: text,
+  license: text,
+  license_expression: textOrNull(),
+  license_files: Type.Union([texts, Type.Null()]),
+  maintainer: text,
+  maintainer_email: text,
+  name: text,
+  package_url: text,
+  platform: textOrNull(),
+  project_url: text,
+  project_urls: Type.Record(Type.String(), text),
+  provides_extra: texts,
+  release_url: text,
+  requires_dist: texts,
+  requires_python: textOrNull(),
+  summary: text,
+  version: text,
+  yanked: Type.Boolean(),
+  yanked_reason: textOrNull(),
+});
+/** A release's metadata, as given with its first upload. */
+export type ReleaseInfo = Static<typeof releaseInfoSchema>;
+
+/** One file in a JSON API document. */
+export const releaseFileSchema = exactly({
+  comment_text: text,
+  "core-metadata": coreMetadata,
+  digests: exactly({ blake2b_256: hexDigest(32), md5: hexDigest(16), sha256: hexDigest(32) }),
+  downloads: uncounted,
+  filename: text,
+  has_sig: Type.Literal(false, { deprecated: true }),
+  md5_digest: hexDigest(16),
+  packagetype: Type.String({ examples: ["bdist_wheel", "sdist"] }),
+  python_version: Type.String({ examples: ["py3", "source"] }),
+  requires_python: textOrNull(),
+  size: wholeNumber,
+  upload_time: Type.String({ pattern: "^\\d{4}-\\d\\d-\\d\\dT\\d\\d:\\d\\d:\\d\\d$" }),
+  upload_time_iso_8601: utcTime,
+  url: text,
+  yanked: Type.Boolean(),
+  yanked_reason: textOrNull(),
+});
+/** One file in a JSON API document. */
+export type ReleaseFile = Static<typeof releaseFileSchema>;
+
+/** Who holds a project. */
+export const ownershipSchema = exactly({
+  organization: textOrNull(),
+  roles: Type.Array(exactly({ role: enumeration(["Owner", "Maintainer"]), user: text }), {
+    description: "Owners, then maintainers, each in order of username.",
+  }),
+});
+/** Who holds a project. */
+export type Ownership = Static<typeof ownershipSchema>;
+
+/** The JSON API's document for one release. */
+export const releaseDocumentSchema = exactly({
+  info: releaseInfoSchema,
+  last_serial: wholeNumber,
+  ownership: ownershipSchema,
+  urls: Type.Array(releaseFileSchema),
+  vulnerabilities: Type.Array(vulnerabilitySchema),
+});
+/** The JSON API's document for one release. */
+export type ReleaseDocument = Static<typeof releaseDocumentSchema>;
+
+/** The JSON API's document for a project: its latest release, and the files of every release. */
+export const projectDocumentSchema = exactly({
+  ...releaseDocumentSchema.properties,
+  releases: Type.Record(Type.String(), Type.Array(releaseFileSchema), { deprecated: true }),
+});
+/** The JSON API's document for a project. */
+export type ProjectDocument = Static<typeof projectDocumentSchema>;
