@@ -1,0 +1,63 @@
+/** The runner's `test` function, from Vitest or `node:test`. */
+export type TestFunction = (name: string, run: () => Promise<void>) => unknown;
+
+/** What a factory is given, to tidy up after the one test that it serves. */
+export interface FactoryContext {
+  /** Runs when the test has ended and the storage is closed, the last added first. */
+  readonly onEnd: (cleanUp: () => unknown) => void;
+}
+
+/**
+ * What a factory returns: the storage, or two instances over the same data, as two processes would
+ * hold them. With two, the kit writes through one and reads or races through the other.
+ */
+export type Subject<T> = T | readonly [T, T];
+
+/** Turns on the checks that the kit cannot set up alone. */
+export interface ConformanceOptions<T> {
+  /** Cuts this storage off from its data. The kit then checks that nothing looks absent. */
+  readonly causeOutage?: (storage: T) => unknown;
+}
+
+/** Checks by the name of their test. `peer` is the second instance, or else the first again. */
+export type Checks<T> = Readonly<Record<string, (storage: T, peer: T) => Promise<void>>>;
+
+interface Closable {
+  close?(): Promise<void>;
+}
+
+/** Registers one test a check, each on storage of its own. */
+export function register<T extends Closable>(
+  test: TestFunction,
+  create: (context: FactoryContext) => Subject<T> | Promise<Subject<T>>,
+  groups: Readonly<Record<string, Checks<T>>>,
+): void {
+  for (const [group, checks] of Object.entries(groups)) {
+    for (const [name, check] of Object.entries(checks)) {
+      test(`${group}: ${name}`, async () => {
+        const cleanUps: (() => unknown)[] = [];
+        const failures: unknown[] = [];
+        try {
+          const subject = await create({ onEnd: (cleanUp) => void cleanUps.push(cleanUp) });
+          const [storage, peer] = isPair(subject) ? subject : [subject, subject];
+          for (const instance of new Set([storage, peer])) cleanUps.push(() => instance.close?.());
+          await check(storage, peer);
+        } catch (error) {
+          failures.push(error);
+        }
+        for (const cleanUp of cleanUps.reverse()) {
+          try {
+            await cleanUp();
+          } catch (error) {
+            failures.push(error);
+          }
+        }
+        if (failures.length > 0) throw failures[0];
+      });
+    }
+  }
+}
+
+function isPair<T>(subject: Subject<T>): subject is readonly [T, T] {
+  return Array.isArray(subject);
+}
