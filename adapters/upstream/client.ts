@@ -49,7 +49,9 @@ export class UpstreamClient {
     const dispatcher = await (this.#dispatcher ??= createDispatcher(this.#settings));
     const { timeoutMs, fileTimeoutMs } = this.#settings;
     const [option, limit] =
-      request.kind === "page" ? ["timeoutSeconds", timeoutMs] : ["fileTimeoutSeconds", fileTimeoutMs];
+      request.kind === "page"
+        ? ["timeoutSeconds", timeoutMs]
+        : ["fileTimeoutSeconds", fileTimeoutMs];
     const controller = new AbortController();
     const timer = setTimeout(() => controller.abort(upstreamTimedOut(option)), limit);
     try {
@@ -128,7 +130,9 @@ export class UpstreamClient {
 
   #pause({ origin }: URL, retryAfter = "0"): void {
     const now = Date.now();
-    const until = /^\d+$/.test(retryAfter) ? now + Number(retryAfter) * 1000 : Date.parse(retryAfter);
+    const until = /^\d+$/.test(retryAfter)
+      ? now + Number(retryAfter) * 1000
+      : Date.parse(retryAfter);
     if (until > now) this.#pausedUntil.set(origin, Math.min(until, now + LONGEST_PAUSE_MS));
   }
 
@@ -139,7 +143,8 @@ export class UpstreamClient {
   ): AsyncGenerator<Buffer> {
     const limit = this.#settings[sizeLimit];
     const checkSize = (size: number): void => {
-      if (size > limit) throw upstreamFailed(`sent more than upstream.${sizeLimit} (${limit} bytes)`);
+      if (size > limit)
+        throw upstreamFailed(`sent more than upstream.${sizeLimit} (${limit} bytes)`);
     };
     checkSize(Number(header("content-length")));
     const isCompressed = kind === "page" && header("content-encoding")?.toLowerCase() === "gzip";

@@ -1,6 +1,6 @@
 import type { Readable } from "node:stream";
+import { DEFAULT_ARCHIVE_LIMITS, readMetadataFile } from "../../lib/python/archive.js";
 import { PackagingError } from "../../lib/python/errors.js";
-import { readMetadataFile } from "../../lib/python/archive.js";
 import type { ByteRange } from "../../lib/storage/index.js";
 import type { Context } from "./context.js";
 import { download } from "./download.js";
@@ -25,7 +25,6 @@ interface Transfer {
 const TOUCH_AFTER_MS = 3_600_000;
 /** How long readers of a checked file wait for it to be stored, before they get its end anyway. */
 const STORE_PATIENCE_MS = 5000;
-const ARCHIVE_LIMITS = { archiveEntries: 1_000_000, expandedBytes: 1024 ** 3 };
 
 /** Files: from our storage, or else fetched once for all who wait, checked, and stored. */
 export class FileCache {
@@ -94,7 +93,8 @@ export class FileCache {
       await spool.create(settings.spoolDir);
       // A transfer may have ended since the caller looked.
       const file = await this.#cached(key);
-      const stored = file?.revision === lost?.revision ? undefined : file && (await shelf.open(file));
+      const stored =
+        file?.revision === lost?.revision ? undefined : file && (await shelf.open(file));
       if (stored) {
         for await (const chunk of stored) await spool.append(chunk as Buffer);
         return;
@@ -130,7 +130,8 @@ export class FileCache {
     try {
       await download(this.#context, remote, spool, onLength);
     } catch (error) {
-      const wheel = remote.metadataOf && spool.size === 0 && (await this.#cached(remote.metadataOf));
+      const wheel =
+        remote.metadataOf && spool.size === 0 && (await this.#cached(remote.metadataOf));
       const bytes = wheel && (await this.#metadataIn(wheel, project));
       if (!bytes) throw error;
       for await (const chunk of verified([bytes], remote)) await spool.append(chunk);
@@ -138,16 +139,16 @@ export class FileCache {
   }
 
   async #metadataIn(wheel: CachedFile, project: string): Promise<Buffer | undefined> {
-    const { shelf, settings } = this.#context;
+    const { shelf } = this.#context;
     const { size, filename } = wheel.value;
     const open = async (range?: ByteRange): Promise<Readable> => {
       const content = await shelf.open(wheel, range);
       if (content) return content;
       throw new PackagingError("invalid_archive", `${filename} is no longer cached.`);
     };
-    const limits = { ...ARCHIVE_LIMITS, metadataBytes: settings.pageBytes };
     try {
-      return (await readMetadataFile({ size, open }, filename, limits, project)).bytes;
+      return (await readMetadataFile({ size, open }, filename, DEFAULT_ARCHIVE_LIMITS, project))
+        .bytes;
     } catch (error) {
       if (error instanceof PackagingError) return undefined;
       throw error;

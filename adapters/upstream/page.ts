@@ -102,8 +102,7 @@ function blobKey(project: string, label: string, digests: Digests): string {
 function distributionOf(project: string, { filename, url }: Link): DistributionName | undefined {
   if (!/^https?:/.test(url) || filename.length > LONGEST_FILENAME) return undefined;
   try {
-    const parsed = parseFilename(filename.replace(OLD_SDIST_EXTENSION, ".tar.gz"), project);
-    return parsed.project === project ? parsed : undefined;
+    return parseFilename(filename.replace(OLD_SDIST_EXTENSION, ".tar.gz"), project);
   } catch (error) {
     if (error instanceof PackagingError) return undefined;
     throw error;

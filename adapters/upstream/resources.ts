@@ -2,7 +2,13 @@ import { unescape } from "node:querystring";
 import { normalizeName } from "../../lib/python/names.js";
 import { upstreamFailed } from "./failures.js";
 import { parseHtmlListing } from "./html-listing.js";
-import { type JsonObject, objectOf, parseJsonListing, parseJsonObject, textOf } from "./json-listing.js";
+import {
+  type JsonObject,
+  objectOf,
+  parseJsonListing,
+  parseJsonObject,
+  textOf,
+} from "./json-listing.js";
 import type { Listing } from "./links.js";
 import { buildPage, type Page } from "./page.js";
 

@@ -29,7 +29,11 @@ export async function revalidate<Value>(
 ): Promise<Snapshot<Value> | undefined> {
   const { url } = resource;
   const last = snapshot?.item.value;
-  const reply = await ask(client, resource, last?.url === url && !last.gone ? last.etag : undefined);
+  const reply = await ask(
+    client,
+    resource,
+    last?.url === url && !last.gone ? last.etag : undefined,
+  );
 
   const keep = async (change: Partial<Validity>): Promise<Snapshot<Value> | undefined> => {
     const touched = snapshot && (await shelf.touch(snapshot.item, change));
@@ -72,6 +76,11 @@ function ask(
     if (status === 404 || status === 410) return "absent";
     if (status !== 200) throw unexpectedStatus(response, project);
     const contentType = header("content-type") ?? "";
-    return { url: response.url, contentType, etag: header("etag"), text: await text(response.body) };
+    return {
+      url: response.url,
+      contentType,
+      etag: header("etag"),
+      text: await text(response.body),
+    };
   });
 }

@@ -46,13 +46,13 @@ const DEFAULT_FILE_HOSTS: Partial<Record<string, readonly string[]>> = {
 /** Checks the options. A mistake is a TypeError that names the option and repeats no secret. */
 export function resolveSettings(options: ConnectionOptions): Settings {
   const url = webUrl("upstream.url", options.url, options);
-  if (url.search || url.hash) throw new TypeError("upstream.url must have no query or fragment.");
+  if (url.search || url.hash) throw optionError("upstream.url must have no query or fragment");
   const simpleUrl = new URL(url.origin + url.pathname.replace(/\/?$/, "/"));
   const fileHosts = (options.fileHosts ?? DEFAULT_FILE_HOSTS[url.origin] ?? []).map((text, at) => {
     const option = `upstream.fileHosts[${at}]`;
     const { href, origin } = webUrl(option, text, options);
     if (href === `${origin}/`) return origin;
-    throw new TypeError(`${option} must be an origin alone, such as ${origin}.`);
+    throw optionError(`${option} must be an origin alone, such as ${origin}`);
   });
   return {
     simpleUrl,
@@ -72,9 +72,9 @@ export function resolveSettings(options: ConnectionOptions): Settings {
 function webUrl(option: string, text: string, { allowHttp }: ConnectionOptions): URL {
   const url = URL.parse(text);
   if (url?.protocol === "https:") return url;
-  if (url?.protocol !== "http:") throw new TypeError(`${option} must be an http(s) URL.`);
+  if (url?.protocol !== "http:") throw optionError(`${option} must be an http(s) URL`);
   if (allowHttp || isLoopback(url.hostname)) return url;
-  throw new TypeError(`${option} must be https, unless it is loopback or upstream.allowHttp is set.`);
+  throw optionError(`${option} must be https, unless it is loopback or upstream.allowHttp is set`);
 }
 
 function isLoopback(host: string): boolean {
@@ -85,7 +85,11 @@ function authorizationFor(url: URL, options: ConnectionOptions): string | undefi
   const username = options.username ?? unescape(url.username);
   const password = options.password ?? unescape(url.password);
   if (!username && !password) return options.token && `Bearer ${options.token}`;
-  if (options.token) throw new TypeError("Give upstream.token or a username, not both.");
-  if (!username) throw new TypeError("upstream.password needs upstream.username.");
+  if (options.token) throw optionError("upstream.token cannot go with a username or password");
+  if (!username) throw optionError("upstream.password needs upstream.username");
   return `Basic ${Buffer.from(`${username}:${password}`).toString("base64")}`;
+}
+
+function optionError(problem: string): TypeError {
+  return new TypeError(`Invalid express-pypi option: ${problem}.`);
 }

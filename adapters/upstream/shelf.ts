@@ -63,7 +63,10 @@ export class Shelf {
   }
 
   /** Marks an item as used now. Gives `undefined` if another writer came first. */
-  touch<Details>(item: Item<Details>, change?: Partial<Details>): Promise<Item<Details> | undefined> {
+  touch<Details>(
+    item: Item<Details>,
+    change?: Partial<Details>,
+  ): Promise<Item<Details> | undefined> {
     return this.#write(item.id, item, { ...item.value, ...change, usedAt: Date.now() });
   }
 

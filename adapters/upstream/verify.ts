@@ -11,7 +11,11 @@ export async function* verified(
   const mismatch = (what: string): Error =>
     upstreamFailed(`sent bytes for ${filename} that do not match the ${what} on its page`);
   const { blake2b_256: blake, ...native } = digests;
-  const hashes = Object.entries(native).map(([name, hex]) => ({ name, hex, hash: createHash(name) }));
+  const hashes = Object.entries(native).map(([name, hex]) => ({
+    name,
+    hex,
+    hash: createHash(name),
+  }));
   const digester = blake === undefined ? undefined : await createDigester();
   let received = 0;
   for await (const chunk of chunks) {

@@ -1,0 +1,65 @@
+import { parseVersion } from "../../python/version.js";
+import type { Project, ReleaseRow } from "../../storage/index.js";
+import { latestOf } from "../project-view.js";
+import type { UpstreamGate } from "./gate.js";
+
+/** The parts of a JSON API document that policy touches. The upstream may have put anything there. */
+interface Document {
+  readonly info?: { readonly version?: unknown };
+  readonly urls?: unknown;
+  readonly releases?: unknown;
+}
+
+/** The upstream's document for a project or release, saying no more than `shown` does. */
+export async function shownDocument(
+  upstream: Pick<UpstreamGate, "getDocument">,
+  shown: Project,
+  version: string | undefined,
+): Promise<object | undefined> {
+  const documentOf = async (release?: ReleaseRow): Promise<Document | undefined> =>
+    release && upstream.getDocument(shown.name, release.version);
+  if (version !== undefined) {
+    const document = await documentOf(releaseOf(shown, version));
+    // Some indexes list every release here too.
+    return document && restrict(document, document.releases, shown);
+  }
+  const whole: Document | undefined = await upstream.getDocument(shown.name);
+  if (whole === undefined) return undefined;
+  const latest = releaseOf(shown, whole.info?.version) ? whole : await documentOf(latestIn(shown));
+  return latest && restrict(latest, whole.releases, shown);
+}
+
+function releaseOf({ releases }: Project, version: unknown): ReleaseRow | undefined {
+  const wanted = typeof version === "string" ? parseVersion(version)?.canonical : undefined;
+  return releases.find(({ key }) => key === wanted);
+}
+
+function latestIn({ releases, files }: Project): ReleaseRow | undefined {
+  const offered = new Set(files.flatMap((file) => (file.yanked ? [] : file.release)));
+  return latestOf(releases.filter(({ key }) => offered.has(key))) ?? latestOf(releases);
+}
+
+const made = new WeakMap<Document, { releases: unknown; shown: Project; result: object }>();
+
+/** Gives the same object for the same arguments, so that its rendering can be cached. */
+function restrict(document: Document, releases: unknown, shown: Project): object {
+  const known = made.get(document);
+  if (known?.shown === shown && known.releases === releases) return known.result;
+
+  const filenames = new Set<unknown>(shown.files.map(({ filename }) => filename));
+  const keep = (files: unknown): unknown[] =>
+    (Array.isArray(files) ? (files as ({ filename?: unknown } | null)[]) : []).filter((file) =>
+      filenames.has(file?.filename),
+    );
+  const kept = Object.entries(releases ?? {})
+    .map(([version, files]) => [version, keep(files)] as const)
+    .filter(([, files]) => files.length > 0);
+  const result = Object.freeze({
+    ...document,
+    last_serial: shown.serial,
+    urls: keep(document.urls),
+    ...(releases === undefined ? {} : { releases: Object.fromEntries(kept) }),
+  });
+  made.set(document, { releases, shown, result });
+  return result;
+}
