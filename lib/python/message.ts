@@ -28,10 +28,14 @@ export function parseMessage(source: string): Message {
   return { headers, body: text.slice(position).replace(/^\n/, "") };
 }
 
-/** A folded value as one line. */
+/** A folded value as one line, with any trailing blanks, as twine would send it. */
+export function unfoldProse(value: string): string {
+  return value.replace(/\n[ \t]*/g, " ").trimStart();
+}
+
+/** A folded value as one line, trimmed. */
 export function unfoldLine(value: string): string {
-  const lines = value.split("\n").map((line) => line.trim());
-  return lines.filter((line) => line !== "").join(" ");
+  return unfoldProse(value).trimEnd();
 }
 
 /** A folded value with its line breaks and its own indentation, less the margin that folded it. */

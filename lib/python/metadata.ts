@@ -1,8 +1,7 @@
 import { PackagingError, quote } from "./errors.js";
-import { parseMessage, unfoldLine, unfoldText } from "./message.js";
+import { parseMessage, unfoldLine, unfoldProse, unfoldText } from "./message.js";
 
 const LINE_HEADERS = {
-  summary: "summary",
   descriptionContentType: "description-content-type",
   keywords: "keywords",
   homePage: "home-page",
@@ -14,6 +13,8 @@ const LINE_HEADERS = {
   licenseExpression: "license-expression",
   requiresPython: "requires-python",
 };
+
+const PROSE_HEADERS = { summary: "summary" };
 
 const TEXT_HEADERS = { description: "description", license: "license" };
 
@@ -43,6 +44,7 @@ type Fields<Headers, Value> = { [Field in keyof Headers]?: Value };
 export interface CoreMetadata
   extends
     Fields<typeof LINE_HEADERS, string>,
+    Fields<typeof PROSE_HEADERS, string>,
     Fields<typeof TEXT_HEADERS, string>,
     Fields<typeof LIST_HEADERS, string[]> {
   metadataVersion: string;
@@ -75,12 +77,13 @@ export function parseMetadata(bytes: Uint8Array): CoreMetadata {
     name: required("Name"),
     version: required("Version"),
     ...readFields(LINE_HEADERS, (header) => present(unfoldLine(first(header)))),
+    ...readFields(PROSE_HEADERS, (header) => present(unfoldProse(first(header)))),
     ...readFields(TEXT_HEADERS, (header) => present(unfoldText(first(header)))),
     ...readFields(LIST_HEADERS, (header) => {
       const values = headers.get(header)?.map(unfoldLine).filter(present);
       return values?.length ? values : undefined;
     }),
-    ...(present(body.trim()) ? { description: body } : {}),
+    ...(present(body) ? { description: body } : {}),
   };
 }
 
@@ -108,7 +111,7 @@ export function splitProjectUrl(entry: string): { label: string; url: string } |
 
 /** distutils wrote `UNKNOWN` for every field that it was not given. */
 function present(value: string): string | undefined {
-  return value === "" || value === "UNKNOWN" ? undefined : value;
+  return ["", "UNKNOWN"].includes(value.trim()) ? undefined : value;
 }
 
 function readFields<Headers extends Record<string, string>, Value>(

@@ -9,6 +9,8 @@ import { bufferedReader, type RandomAccess } from "./random-access.js";
 
 const inflateRaw = promisify(zlib.inflateRaw);
 
+const DIRECTORY_ENTRY_SIGNATURE = 0x02014b50;
+
 /** Buffered reads resolve at once, so a long directory would otherwise hold the event loop. */
 const BYTES_BETWEEN_PAUSES = 64 * 1024;
 
@@ -59,6 +61,11 @@ export async function readFromZip(
   for await (const entry of zip.eachEntry()) {
     enforce(limits, "expandedBytes", (expanded += entry.uncompressedSize));
     if (search.offer(entry.fileName)) metadata = entry;
+  }
+  // Python goes by the directory's size, not its count, and would see entries that we did not.
+  const afterLastEntry = await reader.bytesAt(Number(zip.readEntryCursor), 4);
+  if (afterLastEntry.readUInt32LE() === DIRECTORY_ENTRY_SIGNATURE) {
+    throw new Error("its directory holds more entries than it says");
   }
   if (metadata === undefined) return undefined;
 
