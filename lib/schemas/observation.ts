@@ -5,8 +5,16 @@ import { exactly } from "./parts.js";
 /** The inspection service that observations link to, unless `danger.inspectorBase` names another. */
 export const DEFAULT_INSPECTOR_BASE = "https://inspector.pypi.io";
 
+/** What an observation alleges. */
+export const observationKindSchema = enumeration([
+  "is_malware",
+  "is_spam",
+  "is_dependency_confusion",
+  "something_else",
+]);
+
 const fields = Type.Object({
-  kind: enumeration(["is_malware", "is_spam", "is_dependency_confusion", "something_else"]),
+  kind: observationKindSchema,
   inspector_url: Type.Optional(
     Type.String({ description: "A link to notable source code. Required for `is_malware`." }),
   ),

@@ -13,7 +13,8 @@ export interface ProjectAdvisory extends AffectedVersions {
 
 /** An OSV record, reduced to what it says about Python projects. */
 export interface Advisory {
-  readonly id: string;
+  /** The report, without the fixes, which differ by project. */
+  readonly vulnerability: Vulnerability;
   /** By normalised name. Empty when the record is about other ecosystems. */
   readonly projects: ReadonlyMap<string, ProjectAdvisory>;
   /** Roughly how much storage it takes. */
@@ -23,7 +24,7 @@ export interface Advisory {
 }
 
 const LARGEST_ADVISORY_BYTES = 4 * 1024 * 1024;
-const LONGEST_NAME = 512;
+const LONGEST_NAME = 255;
 // A GIT range names commits. SEMVER bounds on a Python project are still its versions.
 const VERSION_RANGES = new Set(["ECOSYSTEM", "SEMVER"]);
 
@@ -35,28 +36,29 @@ export function readAdvisory(input: unknown): Advisory | { fault: string } {
   if (!checked.ok) return { fault: describeProblems(checked.problems) };
   const record = checked.value;
 
+  const vulnerability: Vulnerability = {
+    aliases: [...(record.aliases ?? [])],
+    details: record.details ?? "",
+    fixed_in: [],
+    id: record.id,
+    link: `https://osv.dev/vulnerability/${encodeURIComponent(record.id)}`,
+    source: "osv",
+    summary: record.summary ?? "",
+    withdrawn: record.withdrawn ?? null,
+  };
+
   const warnings: string[] = [];
   const projects = new Map<string, ProjectAdvisory>();
   let bytes = 0;
   for (const [name, entries] of groupByProject(record.affected ?? [], warnings)) {
     const { fixedIn, ...affected } = readEntries(name, entries, warnings);
-    const vulnerability: Vulnerability = {
-      aliases: record.aliases ?? [],
-      details: record.details ?? "",
-      fixed_in: fixedIn,
-      id: record.id,
-      link: `https://osv.dev/vulnerability/${encodeURIComponent(record.id)}`,
-      source: "osv",
-      summary: record.summary ?? "",
-      withdrawn: record.withdrawn ?? null,
-    };
-    projects.set(name, { vulnerability, ...affected });
+    projects.set(name, { vulnerability: { ...vulnerability, fixed_in: fixedIn }, ...affected });
     bytes += Buffer.byteLength(JSON.stringify(projects.get(name)));
     if (bytes > LARGEST_ADVISORY_BYTES) {
       return { fault: `it would take more than ${LARGEST_ADVISORY_BYTES} bytes to store` };
     }
   }
-  return { id: record.id, projects, bytes, warnings };
+  return { vulnerability, projects, bytes, warnings };
 }
 
 function groupByProject(
