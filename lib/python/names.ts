@@ -1,7 +1,7 @@
 /** The PEP 503 form of a project's name, which all its spellings share. */
 export function normalizeName(name: string): string {
-  // `toLowerCase` on the whole would turn the Kelvin sign into "k", and so a bad name into a good one.
-  return name.replace(/[-_.]+/g, "-").replace(/[A-Z]+/g, (letters) => letters.toLowerCase());
+  // Only ASCII is lowered: the Kelvin sign would become "k", and so a bad name a good one.
+  return name.replace(/[-_.]+/g, "-").replace(/[ -~]+/g, (ascii) => ascii.toLowerCase());
 }
 
 /** Whether PEP 508 allows this as a project's name. */

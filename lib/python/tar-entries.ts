@@ -1,8 +1,8 @@
 import { ByteStream } from "./byte-stream.js";
 import { PackagingError } from "./errors.js";
 
-// We walk the headers ourselves because general tar readers decode an extended header before their
-// caller can refuse it, and a crafted one takes them time that grows with the square of its size.
+// Not tar-stream: it copies a global PAX header into every later one before its caller can refuse
+// either, so that a crafted archive of 100 kB holds the event loop for seconds.
 
 const BLOCK_BYTES = 512;
 const MAX_EXTENSION_BYTES = 2 ** 20;

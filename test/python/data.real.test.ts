@@ -11,8 +11,8 @@ import { dataPath, readDataJson } from "../support/real/data.js";
 
 const { valid, invalid } = readDataJson("versions.json");
 
-/** The data holds raw header values. For an index, as for PyPI, `UNKNOWN` means not given. */
-const given = (value) => (value === "UNKNOWN" ? null : value);
+/** The data holds raw header values. For an index, as for PyPI, these two mean "not given". */
+const given = (value) => (value === "" || value === "UNKNOWN" ? null : value);
 
 test("every valid version has its known normal form", () => {
   expect(valid.length).toBeGreaterThan(100);
