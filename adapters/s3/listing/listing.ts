@@ -1,0 +1,135 @@
+import type { Readable } from "node:stream";
+import { parseMetadata } from "../../../lib/python/metadata.js";
+import type {
+  ByteRange,
+  Project,
+  ProjectQuery,
+  ProjectRow,
+  Source,
+} from "../../../lib/storage/index.js";
+import { Bucket } from "../bucket.js";
+import type { S3ListingOptions } from "../options.js";
+import { parseBlobKey } from "./blob-keys.js";
+import { Catalog } from "./catalog.js";
+import { DigestCache } from "./digest-cache.js";
+import { streamOf } from "./file-content.js";
+import { InspectionQueue } from "./inspection-queue.js";
+import { Inspector } from "./inspector.js";
+import { listDistributions, type ListedFile } from "./listed-file.js";
+import { Refresher } from "./refresher.js";
+
+/** Leaves time to render a page within five seconds of its request. */
+const LONGEST_WAIT_MS = 4500;
+
+/** Answers from memory, while listing the bucket and reading new files in the background. */
+export class Listing implements Source {
+  readonly #bucket: Bucket;
+  readonly #cache: DigestCache;
+  readonly #inspector: Inspector;
+  readonly #queue: InspectionQueue;
+  readonly #refresher: Refresher;
+  readonly #catalog = new Catalog();
+  readonly #closing = new AbortController();
+
+  constructor(options: S3ListingOptions) {
+    const { refreshSeconds = 60, onError = (error) => process.emitWarning(error) } = options;
+    const closing = this.#closing.signal;
+    const report = (problem: string, cause: unknown): void => {
+      if (closing.aborted) return;
+      const error = new Error(`${problem}: ${(cause as Error).message}`, { cause });
+      try {
+        onError(error);
+      } catch {
+        process.emitWarning(error);
+      }
+    };
+    const bucket = (this.#bucket = new Bucket(options));
+    const cache = (this.#cache = new DigestCache(options.cache, bucket, report));
+    this.#refresher = new Refresher(
+      () => this.#list(),
+      refreshSeconds * 1000,
+      (error) => report(`Cannot list ${bucket.address}, so the last listing is served`, error),
+    );
+    const refresh = (): Promise<void> => this.#refresher.refresh();
+    const catalog = this.#catalog;
+    this.#inspector = new Inspector({ bucket, cache, catalog, closing, report, refresh });
+    this.#queue = new InspectionQueue(
+      (file) => this.#inspector.inspect(file),
+      (error) => report(`Cannot read the files in ${bucket.address} for now`, error),
+    );
+  }
+
+  ready(): Promise<void> {
+    return this.#refresher.ready();
+  }
+
+  async listProjects(): Promise<readonly ProjectRow[]> {
+    await this.ready();
+    return this.#catalog.rows();
+  }
+
+  async getProject(name: string, query: ProjectQuery = {}): Promise<Project | undefined> {
+    const { release, hurry } = query;
+    const deadline = performance.now() + LONGEST_WAIT_MS;
+    await this.ready();
+    const unread = this.#catalog
+      .project(name)
+      ?.unread.filter((file) => release === undefined || file.name.version.canonical === release);
+    if (unread?.length && !hurry) await this.#waitFor(unread, deadline);
+
+    const view = this.#catalog.project(name);
+    if (view === undefined || release === undefined) return view?.whole;
+    return view.byRelease.get(release) ?? view.withoutReleases;
+  }
+
+  async openBlob(key: string, range?: ByteRange): Promise<Readable | undefined> {
+    const blob = parseBlobKey(key);
+    if (blob === undefined) return undefined;
+    await this.ready();
+    if (blob.part === "object") {
+      const object = this.#catalog.object(blob.id);
+      const content = object && (await this.#bucket.open(object.key, range, object.etag));
+      if (object && !content) this.#refresher.hasten();
+      return content;
+    }
+    const file = this.#catalog.file(blob.id);
+    const metadata = file?.metadata && (await this.#inspector.metadataOf(file));
+    if (metadata === undefined) return undefined;
+    if (blob.part === "metadata") return streamOf(metadata, range);
+    return streamOf(Buffer.from(JSON.stringify(parseMetadata(metadata))), range);
+  }
+
+  async close(): Promise<void> {
+    this.#closing.abort();
+    this.#refresher.stop();
+    await Promise.all([this.#queue.clear(), this.#bucket.close()]);
+  }
+
+  async #list(): Promise<void> {
+    const gone = this.#catalog.replace(await listDistributions(this.#bucket));
+    this.#closing.signal.throwIfAborted();
+    for (const file of this.#catalog.files()) if (!file.digests) this.#queue.add(file);
+    void this.#forget(gone);
+  }
+
+  async #forget(files: ListedFile[]): Promise<void> {
+    for (const { object } of files) await this.#cache.delete(object.id);
+  }
+
+  /** Each file is waited for once, so one that takes minutes does not slow every request. */
+  async #waitFor(files: ListedFile[], deadline: number): Promise<void> {
+    const now = performance.now();
+    const awaited = [];
+    let until = now;
+    for (const file of files) {
+      const inspection = this.#queue.ask(file);
+      file.waitUntil ??= deadline;
+      if (file.waitUntil > now) awaited.push(inspection);
+      until = Math.max(until, file.waitUntil);
+    }
+    let timer: NodeJS.Timeout | undefined;
+    const timeUp = new Promise((resolve) => (timer = setTimeout(resolve, until - now).unref()));
+    await Promise.race([Promise.all(awaited), timeUp]);
+    clearTimeout(timer);
+  }
+}

@@ -1,0 +1,23 @@
+import { StorageError } from "../../lib/storage/index.js";
+
+/** S3's name for a failure, such as `AccessDenied`, or the system's, such as `ECONNREFUSED`. */
+export function codeOf(error: unknown): string {
+  const { code, name } = error as NodeJS.ErrnoException;
+  return typeof code === "string" ? code : name;
+}
+
+export function outage(problem: string, options?: ErrorOptions): StorageError {
+  return new StorageError("storage_unavailable", `S3 ${problem}.`, options);
+}
+
+export function silence(milliseconds: number): StorageError {
+  return outage(`did not answer within ${Math.round(milliseconds) / 1000} s`);
+}
+
+/** Keeps only the message of an SDK error: its other fields can echo a signed request's secrets. */
+export function asOutage(error: unknown): StorageError {
+  if (error instanceof StorageError) return error;
+  const { message } = error as Error;
+  if (message === "Region is missing") return outage("needs a region: set AWS_REGION");
+  return outage(`failed with ${codeOf(error)}`, { cause: new Error(message) });
+}
