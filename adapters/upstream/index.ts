@@ -41,14 +41,14 @@ export function upstreamSource(options: UpstreamSourceOptions): UpstreamSource {
   const shelf = new Shelf(options.cache);
   const context: Context = { settings, client, shelf, isPrivate, onFailure };
   const resources = new ResourceCache(context);
-  const getPage = (name: string): Promise<Page | undefined> =>
-    resources.get(pageResource(settings.simpleUrl, name));
+  const getPage = async (name: string): Promise<Page | undefined> =>
+    NORMALISED_NAME.test(name) ? resources.get(pageResource(settings.simpleUrl, name)) : undefined;
   const files = new FileCache(context, getPage);
 
   return {
     listProjects: async () => [],
     async getProject(name, query) {
-      const project = NORMALISED_NAME.test(name) ? (await getPage(name))?.project : undefined;
+      const project = (await getPage(name))?.project;
       return project && query?.release !== undefined ? narrow(project, query.release) : project;
     },
     async getDocument(name, version) {
