@@ -6,8 +6,8 @@ import { Readable } from "node:stream";
 import type { ByteRange } from "../../lib/storage/index.js";
 
 const CHUNK_BYTES = 256 * 1024;
-/** Kept from each reader until the whole is checked. A smaller file fails before any byte is sent. */
-const HELD_BYTES = 64 * 1024;
+/** Kept from each reader until the whole is checked, so that bad bytes never arrive complete. */
+const HELD_BYTES = 256;
 
 /**
  * A file on its way in, which any number of readers follow on disk, each at its own pace. No reader
