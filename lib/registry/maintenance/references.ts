@@ -1,0 +1,84 @@
+import { createHash } from "node:crypto";
+import type { Adapter, FileRow, Project, StoredRecord } from "../../storage/index.js";
+import { blobKeysOf } from "../blobs.js";
+import type { Meter } from "./progress.js";
+
+/** The size and hash of some bytes. */
+export interface Checksum {
+  readonly size: number;
+  readonly sha256: string;
+}
+
+/** A blob that must exist, with what its owner knows of its bytes. */
+export interface Reference extends Partial<Checksum> {
+  readonly key: string;
+  /** What refers to it, in words. */
+  readonly owner: string;
+  /** Reads its owner afresh, and tells whether that still refers to it. */
+  stands(storage: Adapter): Promise<boolean>;
+}
+
+/** The blobs of a project's releases and files. */
+export function projectReferences({ name, releases, files }: Project): Reference[] {
+  const stands = (release: string, key: string) => async (storage: Adapter) => {
+    const now = await storage.getProject(name, { release });
+    return now !== undefined && blobKeysOf(now.releases, now.files).includes(key);
+  };
+  return [
+    ...releases.flatMap((release) =>
+      blobKeysOf([release], []).map((key) => ({
+        ...release.details,
+        key,
+        owner: `${name} ${release.version}`,
+        stands: stands(release.key, key),
+      })),
+    ),
+    ...files.flatMap((file) =>
+      blobKeysOf([], [file]).map((key) => ({
+        ...knownChecksum(file, key),
+        key,
+        owner: `${name}/${file.filename}`,
+        stands: stands(file.release, key),
+      })),
+    ),
+  ];
+}
+
+function knownChecksum(file: FileRow, key: string): Partial<Checksum> | undefined {
+  if (key === file.blob) return { size: file.size, sha256: file.digests.sha256 };
+  return [file.coreMetadata, file.signature, file.provenance].find((part) => part?.key === key);
+}
+
+/** The blobs that a record keeps alive by naming them in `blobs`. */
+export function recordReferences(record: StoredRecord): Reference[] {
+  const { kind, id } = record;
+  const keysOf = (found?: StoredRecord): string[] =>
+    (found?.value as { blobs?: string[] } | undefined)?.blobs ?? [];
+  return keysOf(record).map((key) => ({
+    key,
+    owner: `${kind} record ${id}`,
+    stands: async (storage) => keysOf(await storage.getRecord({ kind, id })).includes(key),
+  }));
+}
+
+/** Whether bytes agree with all that is known of them. */
+export function matches(expected: Partial<Checksum>, { size, sha256 }: Checksum): boolean {
+  return (expected.size ?? size) === size && (expected.sha256 ?? sha256) === sha256;
+}
+
+/** Reads a stream to its end, handing each chunk to `write` if there is one. */
+export async function checksumOf(
+  chunks: AsyncIterable<Buffer>,
+  meter?: Meter,
+  write?: (chunk: Buffer) => Promise<void>,
+): Promise<Checksum> {
+  const hash = createHash("sha256");
+  let size = 0;
+  for await (const chunk of chunks) {
+    hash.update(chunk);
+    size += chunk.length;
+    await write?.(chunk);
+    meter?.read(chunk.length);
+  }
+  return { size, sha256: hash.digest("hex") };
+}

@@ -1,0 +1,86 @@
+import { randomUUID } from "node:crypto";
+import { isDeepStrictEqual } from "node:util";
+import type { Adapter, Change, JournalEntry } from "../../storage/index.js";
+import { RegistryError } from "../errors.js";
+import { RECORD_KINDS } from "../record-kinds.js";
+import { readLines } from "./files.js";
+import { listFile, type Manifest } from "./format.js";
+import { RESTORE_MARKER } from "./restore-marker.js";
+
+/** Storage that one restore is filling. */
+export interface Target {
+  /** An earlier run of this restore was interrupted. */
+  readonly resumed: boolean;
+  /** The journal has been restored up to here. */
+  readonly lastPosition: number;
+  /** Commits, unless another restore has taken over. */
+  readonly commit: (change: Change) => Promise<void>;
+}
+
+/** Refuses storage unless it is empty, or holds only part of this very backup. Writes nothing. */
+export async function checkTarget(
+  storage: Adapter,
+  directory: string,
+  manifest: Manifest,
+): Promise<{ revision: string | null; lastPosition: number }> {
+  const marker = await storage.getRecord(RESTORE_MARKER);
+  const lastPosition = await storage.lastPosition();
+  if (marker === undefined) {
+    if (lastPosition > 0 || !(await isEmpty(storage))) throw refusal("is not empty");
+  } else if (!isDeepStrictEqual(marker.value, manifest.lists)) {
+    throw refusal("holds part of another backup");
+  } else if (lastPosition > 0 && !(await isFromBackup(storage, directory, lastPosition))) {
+    throw refusal("has been written to since the restore was interrupted");
+  }
+  return { revision: marker?.revision ?? null, lastPosition };
+}
+
+/** Marks storage as this restore's, taking over from any earlier run. */
+export async function claimTarget(
+  storage: Adapter,
+  directory: string,
+  manifest: Manifest,
+): Promise<Target> {
+  const found = await checkTarget(storage, directory, manifest);
+  const commitAs = async (revision: string | null, change: Change): Promise<void> => {
+    const { committed } = await storage.commit({
+      ...change,
+      expect: [{ ...RESTORE_MARKER, revision }],
+    });
+    if (!committed) throw new RegistryError("conflict", "Another restore is filling this storage.");
+  };
+  const revision = randomUUID();
+  await commitAs(found.revision, {
+    putRecords: [{ ...RESTORE_MARKER, revision, value: manifest.lists }],
+  });
+  return {
+    resumed: found.revision !== null,
+    // Read again: the earlier run may have been alive until now.
+    lastPosition: found.revision === null ? 0 : await storage.lastPosition(),
+    commit: (change) => commitAs(revision, change),
+  };
+}
+
+/** Blobs do not count, so a new database can be restored over the old one's files. */
+async function isEmpty(storage: Adapter): Promise<boolean> {
+  for (const kind of RECORD_KINDS) {
+    if ((await storage.listRecords({ kind, limit: 1 })).length > 0) return false;
+  }
+  return (await storage.listProjects()).length === 0;
+}
+
+async function isFromBackup(
+  storage: Adapter,
+  directory: string,
+  position: number,
+): Promise<boolean> {
+  const [stored] = await storage.readJournal({ after: position - 1, limit: 1 });
+  for await (const entry of readLines<JournalEntry>(listFile(directory, "journal"))) {
+    if (entry.position === position) return isDeepStrictEqual(entry, { ...stored });
+  }
+  return false;
+}
+
+function refusal(cause: string): RegistryError {
+  return new RegistryError("conflict", `This storage ${cause}. Restore into empty storage.`);
+}

@@ -1,0 +1,127 @@
+import { Type } from "@sinclair/typebox";
+import { type Adapter, type BlobInfo, eachRecord } from "../../storage/index.js";
+import { RegistryError } from "../errors.js";
+import { inputCheck } from "../input.js";
+import { RECORD_KINDS } from "../record-kinds.js";
+import { inParallel } from "./iterate.js";
+import { Meter, type ProgressOptions } from "./progress.js";
+import {
+  checksumOf,
+  matches,
+  projectReferences,
+  recordReferences,
+  type Reference,
+} from "./references.js";
+import { requireNoUnfinishedRestore } from "./restore-marker.js";
+
+/** Anything else in a bucket or folder is somebody else's. */
+const OUR_PREFIXES = ["files/", "upstream/"];
+const DEFAULT_GRACE_SECONDS = 24 * 60 * 60;
+
+/** Options of {@link verify}. */
+export interface VerifyOptions extends ProgressOptions {
+  /** Deletes the unreferenced blobs that are past the grace period. */
+  readonly sweep?: boolean;
+  /** Younger blobs are spared, as their upload may be in flight. One day by default. */
+  readonly graceSeconds?: number;
+}
+
+/** A blob that is not as its owner says. */
+export interface BlobFault {
+  readonly key: string;
+  /** What refers to it, in words, such as `demo/demo-1.0.tar.gz`. */
+  readonly owner: string;
+}
+
+/** What {@link verify} found. Storage is sound when nothing is missing or damaged. */
+export interface VerifyReport {
+  /** How many blobs were read, and their bytes. */
+  readonly blobs: number;
+  readonly bytes: number;
+  readonly missing: readonly BlobFault[];
+  readonly damaged: readonly BlobFault[];
+  /** Blobs that nothing refers to and that are still there. */
+  readonly unreferenced: readonly BlobInfo[];
+  /** Blobs that nothing referred to and that were deleted. */
+  readonly swept: readonly BlobInfo[];
+}
+
+const checkOptions = inputCheck(
+  "verify options",
+  Type.Object({
+    sweep: Type.Optional(Type.Boolean()),
+    graceSeconds: Type.Optional(Type.Number({ minimum: 0 })),
+  }),
+);
+
+/** Rehashes every blob that is referred to, and finds or sweeps the others. Safe beside a server. */
+export async function verify(storage: Adapter, options: VerifyOptions = {}): Promise<VerifyReport> {
+  const { sweep, graceSeconds = DEFAULT_GRACE_SECONDS } = checkOptions(options);
+  const meter = new Meter(options);
+  await requireNoUnfinishedRestore(storage);
+
+  // Blobs are listed before references are read, so one that is committed meanwhile is seen to be.
+  const youngest = Date.now() - graceSeconds * 1000;
+  const strays = new Map<string, BlobInfo>();
+  meter.begin("listing blobs");
+  for await (const blob of storage.listBlobs()) {
+    if (OUR_PREFIXES.some((prefix) => blob.key.startsWith(prefix))) strays.set(blob.key, blob);
+    meter.step();
+  }
+
+  const found = { blobs: 0, bytes: 0, missing: [] as BlobFault[], damaged: [] as BlobFault[] };
+  meter.begin("checking blobs");
+  await inParallel(eachReference(storage), async (reference) => {
+    const { key, owner } = reference;
+    strays.delete(key);
+    try {
+      const content = await storage.openBlob(key);
+      const checksum = content && (await checksumOf(content, meter));
+      if (checksum) {
+        found.blobs += 1;
+        found.bytes += checksum.size;
+        if (!matches(reference, checksum)) found.damaged.push({ key, owner });
+      } else if (await reference.stands(storage)) found.missing.push({ key, owner });
+    } catch (error) {
+      if (await reference.stands(storage)) throw error;
+    }
+    meter.step();
+  });
+
+  // Hashing takes long, and uploads that were in flight when it began have landed since.
+  if (strays.size > 0) for await (const { key } of eachReference(storage)) strays.delete(key);
+  const isDue = ({ storedAt }: BlobInfo): boolean => sweep === true && +storedAt <= youngest;
+  const swept = [...strays.values()].filter(isDue);
+  if (swept.length > 0) await deleteAll(storage, swept, meter);
+  return { ...found, unreferenced: [...strays.values()].filter((blob) => !isDue(blob)), swept };
+}
+
+async function* eachReference(storage: Adapter): AsyncGenerator<Reference> {
+  for (const { name } of await storage.listProjects()) {
+    const project = await storage.getProject(name);
+    if (project) yield* projectReferences(project);
+  }
+  for (const kind of RECORD_KINDS) {
+    for await (const record of eachRecord(storage, kind)) yield* recordReferences(record);
+  }
+}
+
+async function deleteAll(
+  storage: Adapter,
+  blobs: readonly BlobInfo[],
+  meter: Meter,
+): Promise<void> {
+  await requireNoUnfinishedRestore(storage);
+  const holdsUploads = blobs.some(({ key }) => key.startsWith("files/"));
+  if (holdsUploads && (await storage.listProjects()).length === 0) {
+    throw new RegistryError(
+      "conflict",
+      "Nothing was swept: there are files but no project at all, so this may be the wrong database for them.",
+    );
+  }
+  meter.begin("sweeping blobs", blobs.length);
+  await inParallel(blobs, async ({ key }) => {
+    await storage.deleteBlob(key);
+    meter.step();
+  });
+}
