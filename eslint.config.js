@@ -76,6 +76,7 @@ export default defineConfig(
       "@typescript-eslint/no-non-null-assertion": "error",
       // An async method with nothing to await still turns a throw into a rejection.
       "@typescript-eslint/require-await": "off",
+      "@typescript-eslint/no-unused-vars": ["error", { ignoreRestSiblings: true }],
       eqeqeq: "error",
     },
   },

@@ -1,17 +1,23 @@
 import { defineConfig } from "vitest/config";
+import { httpProject } from "./test/support/projects.js";
+
+const real = { test: { name: "real", include: ["test/**/*.real.test.ts"] } };
+
+const projects = [
+  real,
+  httpProject("postgres-s3", "nested", 5),
+  httpProject("mariadb", "root", 5),
+  httpProject("memory", "nginx", 5),
+];
 
 export default defineConfig({
   test: {
     globalSetup: "test/support/real/global-setup.ts",
-    projects: [
-      {
-        test: {
-          name: "real",
-          include: ["test/**/*.real.test.ts"],
-          testTimeout: 120_000,
-          hookTimeout: 120_000,
-        },
-      },
-    ],
+    // Extending this config would run the global setup again for each project.
+    projects: projects.map((project) => ({
+      ...project,
+      extends: undefined,
+      test: { ...project.test, testTimeout: 120_000, hookTimeout: 120_000 },
+    })),
   },
 });

@@ -1,0 +1,70 @@
+import type { Request } from "express";
+import getRawBody, { type RawBodyError } from "raw-body";
+import { RegistryError } from "../registry/errors.js";
+import { watchingForStall } from "./idle.js";
+import type { Site } from "./site.js";
+
+/** The exact bytes of a small body, for checking a signature. A host's parser may have kept them. */
+export async function readRawBody(site: Site, request: Request): Promise<Buffer> {
+  if (!request.readableEnded) return readStream(site, request);
+  const kept = keptBytes(request);
+  if (kept !== undefined) return withinLimit(site, kept);
+  throw new RegistryError(
+    "host_setup",
+    "A body parser of the host's read this request and did not keep its bytes. " +
+      "Mount the index before the parser, or have it set request.rawBody.",
+  );
+}
+
+/** A JSON body, unchecked, whether or not a parser of the host's has read it. None is `undefined`. */
+export async function readJsonBody(site: Site, request: Request): Promise<unknown> {
+  const isParsed = request.readableEnded && keptBytes(request) === undefined;
+  const body: unknown = isParsed ? request.body : await readRawBody(site, request);
+  if (Buffer.isBuffer(body)) return body.length === 0 ? undefined : parseJson(body);
+  if (Number(request.headers["content-length"]) > site.core.settings.limits.jsonBytes) {
+    throw tooLarge(site);
+  }
+  return typeof body === "string" ? parseJson(Buffer.from(body)) : body;
+}
+
+/** Parses the bytes of a body as JSON. */
+export function parseJson(bytes: Buffer): unknown {
+  try {
+    return JSON.parse(new TextDecoder().decode(bytes));
+  } catch (error) {
+    // The parser's own message quotes the text, which may hold a token.
+    const position = /position \d+/.exec((error as Error).message)?.[0];
+    const where = position === undefined ? "" : ` at ${position}`;
+    throw new RegistryError("invalid_request", `The body is not valid JSON${where}.`);
+  }
+}
+
+function keptBytes(request: Request & { rawBody?: unknown }): Buffer | undefined {
+  return [request.body, request.rawBody].find((value) => Buffer.isBuffer(value));
+}
+
+function readStream(site: Site, request: Request): Promise<Buffer> {
+  const limits = {
+    limit: site.core.settings.limits.jsonBytes,
+    length: request.headers["content-length"],
+  };
+  return new Promise((resolve, reject) => {
+    watchingForStall(site, request, reject, () => getRawBody(request, limits)).then(
+      resolve,
+      ({ type }: RawBodyError) => {
+        const cut = new RegistryError("invalid_request", "The body was cut short.");
+        reject(type === "entity.too.large" ? tooLarge(site) : cut);
+      },
+    );
+  });
+}
+
+function withinLimit(site: Site, bytes: Buffer): Buffer {
+  if (bytes.length > site.core.settings.limits.jsonBytes) throw tooLarge(site);
+  return bytes;
+}
+
+function tooLarge({ core }: Site): RegistryError {
+  const { jsonBytes } = core.settings.limits;
+  return new RegistryError("too_large", `The body is over ${jsonBytes} bytes (limits.jsonBytes).`);
+}

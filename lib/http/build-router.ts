@@ -1,0 +1,70 @@
+import express, { type ErrorRequestHandler, type RequestHandler, type Router } from "express";
+import { RegistryError } from "../registry/errors.js";
+import { acceptOptions, checkHook, optionError } from "../registry/options.js";
+import { coreOf, type Registry } from "../registry/registry.js";
+import { siteOptionsSchema } from "../schemas/options.js";
+import { validator } from "../schemas/validate.js";
+import { sendJsonError, statusOf } from "./errors.js";
+import type { Area, Route, RouterOptions, Site } from "./site.js";
+
+const checkSiteOptions = validator(siteOptionsSchema);
+
+/** Builds one flat router for some areas. It passes on every request that is not theirs. */
+export function buildRouter(
+  registry: Registry,
+  areas: readonly Area[],
+  options: RouterOptions = {},
+): Router {
+  const site = siteOf(registry, options);
+  const router = express.Router({ caseSensitive: true, strict: true });
+  for (const area of areas) {
+    if (area.needsAdapter && site.core.adapter === undefined) {
+      throw new TypeError(
+        `${area.name} needs a writable adapter, but the storage is only a source.`,
+      );
+    }
+    for (const route of area.routes(site)) router[route.method](route.path, handlerOf(site, route));
+  }
+  return router.use(refuseBadEscapes);
+}
+
+function siteOf(registry: Registry, { authenticate, ...plain }: RouterOptions): Site {
+  const core = coreOf(registry);
+  const { settings } = core;
+  if (Object.keys(plain).length > 0) acceptOptions(checkSiteOptions(plain));
+  checkHook("authenticate", authenticate);
+  if (!core.adapter && !authenticate && settings.access?.read === "authenticated") {
+    throw optionError("authenticate is required to close a bare source, which can keep no tokens");
+  }
+  const baseUrl = plain.baseUrl ?? settings.baseUrl;
+  return {
+    core,
+    baseUrl: baseUrl?.replace(/\/+$/, ""),
+    apiVersion: plain.apiVersion ?? settings.apiVersion ?? "1.1",
+    authenticate,
+  };
+}
+
+/** Express 4 does nothing with a rejection, which by default ends the process. */
+function handlerOf(site: Site, { handle, sendError = sendJsonError }: Route): RequestHandler {
+  return (request, response, next) => {
+    const fail = (err: unknown): void => {
+      const isRefusal = err instanceof RegistryError;
+      if (!isRefusal || statusOf(err) >= 500) {
+        const { method, path } = request;
+        site.core.settings.logger.error({ err, method, path }, "a request failed");
+      }
+      // A body that is cut short must not look whole.
+      if (response.headersSent) response.destroy();
+      else if (isRefusal) sendError(request, response, err);
+      else next(err);
+    };
+    handle(request, response).catch(fail).catch(next);
+  };
+}
+
+const refuseBadEscapes: ErrorRequestHandler = (error, request, response, next) => {
+  if (!(error instanceof URIError)) return next(error);
+  const message = "The path has a malformed percent-escape.";
+  sendJsonError(request, response, new RegistryError("invalid_request", message));
+};

@@ -1,0 +1,64 @@
+import type { Request } from "express";
+import { ANONYMOUS, type Caller, checkPrincipal } from "../registry/caller.js";
+import { RegistryError } from "../registry/errors.js";
+import { callerOfToken } from "../registry/tokens/verify.js";
+import type { Site } from "./site.js";
+
+const TOKEN_USER = "__token__";
+
+interface Credentials {
+  /** Absent for the Bearer scheme. */
+  readonly user?: string;
+  readonly secret: string;
+}
+
+/**
+ * Finds who is calling: by one of our tokens, or else by the host's `authenticate`. It first brings
+ * the cache up to date, so every handler starts here.
+ */
+export async function identify({ core, authenticate }: Site, request: Request): Promise<Caller> {
+  await core.freshness.refresh();
+  const isWrite = request.method !== "GET" && request.method !== "HEAD";
+  const credentials = credentialsOf(request);
+  if (isWrite) refuseAmbientCredentials(request, credentials);
+  const tokenCaller = credentials && (await callerOfToken(core, credentials.secret));
+  if (tokenCaller) return tokenCaller;
+
+  const principal = await authenticate?.(request);
+  if (principal) return { principal: checkPrincipal(principal, "authenticate") };
+  // A public index lets by what a proxy in front of it may have asked for, unless meant for us.
+  const areNeeded = isWrite || core.settings.access?.read === "authenticated";
+  if (credentials === undefined || !(areNeeded || credentials.user === TOKEN_USER))
+    return ANONYMOUS;
+  throw new RegistryError(
+    "unauthenticated",
+    `These credentials are not valid here. Give the user ${TOKEN_USER} and a whole API token as the password.`,
+  );
+}
+
+function credentialsOf(request: Request): Credentials | undefined {
+  const header = request.headers.authorization;
+  const space = header?.indexOf(" ") ?? -1;
+  if (header === undefined || space < 0) return undefined;
+  const scheme = header.slice(0, space).toLowerCase();
+  const value = header.slice(space + 1).trim();
+  if (scheme === "bearer" || scheme === "token") return { secret: value };
+  if (scheme !== "basic") return undefined;
+  const pair = Buffer.from(value, "base64").toString();
+  const colon = pair.indexOf(":");
+  return colon < 0
+    ? undefined
+    : { user: pair.slice(0, colon), secret: pair.slice(colon + 1).trim() };
+}
+
+/** A browser adds cookies and remembered Basic credentials by itself, whichever site asks it to. */
+function refuseAmbientCredentials({ headers }: Request, credentials?: Credentials): void {
+  if (headers.authorization === undefined && headers.cookie !== undefined) {
+    const message = "A write needs an Authorization header. A session cookie is not enough.";
+    throw new RegistryError("unauthenticated", message);
+  }
+  const isBearer = credentials !== undefined && credentials.user === undefined;
+  if (!isBearer && headers.origin !== undefined && headers["sec-fetch-site"] !== "same-origin") {
+    throw new RegistryError("forbidden", "A write from another site's page needs a Bearer token.");
+  }
+}

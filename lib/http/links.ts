@@ -1,0 +1,62 @@
+import type { Request, Response } from "express";
+import { searchOf } from "./request.js";
+import type { Site } from "./site.js";
+
+/** Where the index is, with no trailing slash: `baseUrl`, or else the request's mount path. */
+export function mountOf(site: Site, request: Request): string {
+  return site.baseUrl ?? request.baseUrl;
+}
+
+/** The same as an absolute URL: `baseUrl`, or else from the request's origin. */
+export function absoluteMountOf(site: Site, request: Request): string {
+  return site.baseUrl ?? `${request.protocol}://${hostOf(request)}${request.baseUrl}`;
+}
+
+/** The path of a distribution file under the mount. */
+export function filePath(project: string, filename: string): string {
+  return `/packages/${project}/${encodeURIComponent(filename)}`;
+}
+
+/** The path of a file's provenance under the mount. */
+export function provenancePath(project: string, version: string, filename: string): string {
+  const file = `${encodeURIComponent(version)}/${encodeURIComponent(filename)}`;
+  return `/integrity/${project}/${file}/provenance`;
+}
+
+/** The path of a project's page for people, or of one release's, under the mount. */
+export function projectPath(project: string, version?: string): string {
+  return `/project/${project}/${version === undefined ? "" : `${encodeURIComponent(version)}/`}`;
+}
+
+/**
+ * A link from this request's URL to a path under the mount. Without `baseUrl` it is relative, so it
+ * holds behind a proxy that strips a prefix.
+ */
+export function linkTo(site: Site, request: Request, path: string): string {
+  if (site.baseUrl !== undefined) return `${site.baseUrl}${path}`;
+  const here = request.path.split("/").slice(1, -1);
+  const there = path.split("/").slice(1);
+  while (here.length > 0 && there.length > 1 && here[0] === there[0]) {
+    here.shift();
+    there.shift();
+  }
+  return `${"../".repeat(here.length)}${there.join("/")}` || "./";
+}
+
+/** Redirects for good to a path under the mount, and keeps the query. */
+export function redirect(site: Site, request: Request, response: Response, path: string): void {
+  response.writeHead(301, {
+    Location: `${linkTo(site, request, path)}${searchOf(request)}`,
+    "Cache-Control": "private, no-cache",
+    "Content-Length": 0,
+  });
+  response.end();
+}
+
+/** `request.host` drops the port in Express 4. The host's `trust proxy` setting rules here too. */
+function hostOf({ app, headers, socket }: Request): string {
+  const forwarded = headers["x-forwarded-host"];
+  const trusts = app.get("trust proxy fn") as (address: unknown, hop: number) => boolean;
+  const isTrusted = typeof forwarded === "string" && trusts(socket.remoteAddress, 0);
+  return (isTrusted ? forwarded.split(",")[0]?.trim() : headers.host) ?? "localhost";
+}

@@ -1,0 +1,109 @@
+import etag from "etag";
+import type { Request, Response } from "express";
+import fresh from "fresh";
+import { promisify } from "node:util";
+import { gzip } from "node:zlib";
+import { readsArePrivate } from "../registry/access.js";
+import { acceptsGzip } from "./negotiation.js";
+import type { Site } from "./site.js";
+
+/** What a router renders. */
+export interface Rendered {
+  readonly body: string | Buffer;
+  readonly contentType: string;
+  /** Goes in the `Last-Serial` headers. */
+  readonly serial?: number;
+}
+
+/** Names a page in the cache, and says how to render it. */
+export interface Page {
+  /** Everything that selects this body: the resource, the form, and any mount or origin in it. */
+  readonly key: string;
+  /** The versions of everything that the body is made from. */
+  readonly stamp: string;
+  render(): Rendered | Promise<Rendered>;
+}
+
+interface Prepared {
+  readonly body: Buffer;
+  readonly validators: { readonly etag: string };
+  /** For a 200, and for a 304. */
+  readonly headers: Record<string, string>;
+  readonly unchangedHeaders: Record<string, string>;
+}
+
+const VARY = "Accept, Accept-Encoding";
+const SMALLEST_COMPRESSED = 1024;
+const HEADER_BYTES = 800;
+
+const compress = promisify(gzip);
+
+/** Sends a page, or a 304. It is rendered and compressed once, until its stamp changes. */
+export async function sendPage(
+  site: Site,
+  request: Request,
+  response: Response,
+  page: Page,
+): Promise<void> {
+  const mayCompress = acceptsGzip(request);
+  const { body, validators, headers, unchangedHeaders } = await site.core.cache.get({
+    key: `${mayCompress ? "gzipped" : "page"} ${page.key}`,
+    stamp: page.stamp,
+    load: async () => prepare(site, await page.render(), mayCompress),
+    sizeOf: (prepared) => prepared.body.length + HEADER_BYTES,
+  });
+  // Adds to what the host's middleware varies on, such as Origin.
+  if (response.hasHeader("vary")) response.vary(VARY);
+  else response.setHeader("Vary", VARY);
+  if (fresh(request.headers, validators)) response.writeHead(304, unchangedHeaders).end();
+  else response.writeHead(200, headers).end(body);
+}
+
+/** Sends JSON that no cache may keep. We serialise it, so the host's settings change nothing. */
+export function sendJson(
+  response: Response,
+  status: number,
+  value: unknown,
+  contentType = "application/json",
+): void {
+  const body = JSON.stringify(value);
+  response.writeHead(status, {
+    "Content-Type": contentType,
+    "Content-Length": Buffer.byteLength(body),
+    "Cache-Control": "private, no-store",
+  });
+  response.end(body);
+}
+
+async function prepare(
+  { core }: Site,
+  rendered: Rendered,
+  mayCompress: boolean,
+): Promise<Prepared> {
+  const { contentType, serial } = rendered;
+  const plain = Buffer.from(rendered.body);
+  const isCompressed = mayCompress && plain.length >= SMALLEST_COMPRESSED;
+  // The copy lets go of zlib's larger buffer.
+  const body = isCompressed ? Buffer.from(await compress(plain)) : plain;
+  // Two media types can have the same bytes, and must still have different tags.
+  const tag = etag(`${contentType} ${etag(plain)}`, { weak: true });
+
+  const unchangedHeaders: Record<string, string> = {
+    ETag: tag,
+    "Cache-Control": readsArePrivate(core) ? "private, no-cache" : "no-cache",
+  };
+  for (const name of serial === undefined ? [] : core.settings.serviceNames) {
+    unchangedHeaders[`X-${headerSpelling(name)}-Last-Serial`] = String(serial);
+  }
+  const headers = {
+    ...unchangedHeaders,
+    "Content-Type": contentType,
+    "Content-Length": String(body.length),
+    ...(isCompressed && { "Content-Encoding": "gzip" }),
+  };
+  return { body, validators: { etag: tag }, headers, unchangedHeaders };
+}
+
+function headerSpelling(name: string): string {
+  return name === "pypi" ? "PyPI" : name.replace(/\b[a-z]/g, (letter) => letter.toUpperCase());
+}

@@ -1,0 +1,56 @@
+import { LRUCache } from "lru-cache";
+
+/** Says what to keep in the cache, and how to make it when it is not there. */
+export interface Cacheable<Value> {
+  readonly key: string;
+  /** Names the version of what the value is made from. A value with another stamp is made again. */
+  readonly stamp?: string | number;
+  load(): Promise<Value>;
+  /** About how many bytes of memory the value holds. */
+  sizeOf(value: Value): number;
+}
+
+interface Entry {
+  readonly stamp: string | number | undefined;
+  readonly value: Promise<unknown>;
+}
+
+const ENTRY_OVERHEAD_BYTES = 400;
+
+/** Everything that a registry keeps in memory, within one byte budget. */
+export class Cache {
+  readonly #entries: LRUCache<string, Entry>;
+
+  constructor(budgetBytes: number) {
+    this.#entries = new LRUCache({ maxSize: budgetBytes });
+  }
+
+  /** The cached value. Concurrent misses share one load, and a failure is not kept. */
+  get<Value>(wanted: Cacheable<Value>): Promise<Value> {
+    const { key, stamp } = wanted;
+    const known = this.#entries.get(key);
+    if (known !== undefined && known.stamp === stamp) return known.value as Promise<Value>;
+
+    // The promise goes in now, so that forgetting the key also disowns a load that is under way.
+    const value = wanted.load();
+    const overhead = ENTRY_OVERHEAD_BYTES + key.length;
+    const isCurrent = (): boolean => this.#entries.peek(key)?.value === value;
+    this.#entries.set(key, { stamp, value }, { size: overhead });
+    value.then(
+      (loaded) => {
+        const size = overhead + Math.ceil(wanted.sizeOf(loaded));
+        if (isCurrent()) this.#entries.set(key, { stamp, value }, { size });
+      },
+      () => isCurrent() && this.#entries.delete(key),
+    );
+    return value;
+  }
+
+  forget(key: string): void {
+    this.#entries.delete(key);
+  }
+
+  clear(): void {
+    this.#entries.clear();
+  }
+}

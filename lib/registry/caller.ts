@@ -1,0 +1,40 @@
+import type { VerifiedToken } from "./tokens/verify.js";
+
+/** Who is calling. A host may add its own fields, by declaration merging in TypeScript. */
+export interface Principal {
+  readonly username: string;
+  /** An operator may do everything. */
+  readonly operator?: boolean;
+}
+
+/** A value, or a promise of it. */
+export type Awaitable<Value> = Value | PromiseLike<Value>;
+
+/** Asked whenever a token is used. No answer means that the user is gone, and the token with them. */
+export type ResolveUser = (username: string) => Awaitable<Principal | null | undefined>;
+
+/** On whose behalf a rule runs. */
+export interface Caller {
+  /** Absent for the host's own code and for anonymous callers. */
+  readonly principal?: Principal;
+  /** The token that they came with, which may narrow what they can do. */
+  readonly token?: VerifiedToken;
+  readonly isHost?: true;
+}
+
+/** The host's own code, which may do everything. */
+export const HOST: Caller = { isHost: true };
+
+/** Somebody who gave no credentials. */
+export const ANONYMOUS: Caller = {};
+
+/** Whether the caller may do everything that their token, if any, allows. */
+export function isOperator({ isHost, principal }: Caller): boolean {
+  return isHost === true || principal?.operator === true;
+}
+
+/** Accepts what a host's hook or code gave as a principal, or says what is wrong with it. */
+export function checkPrincipal(principal: Principal, origin: string): Principal {
+  if (typeof principal?.username === "string" && principal.username !== "") return principal;
+  throw new TypeError(`${origin} must give an object with a non-empty string as its username.`);
+}

@@ -1,0 +1,107 @@
+import { readMetadataFile } from "../../python/archive.js";
+import type { FileDigests } from "../../python/digests.js";
+import { PackagingError } from "../../python/errors.js";
+import { type DistributionName, parseFilename } from "../../python/filename.js";
+import { checkMetadataVersion, type CoreMetadata, parseMetadata } from "../../python/metadata.js";
+import { isValidName, normalizeName } from "../../python/names.js";
+import { isValidRequirement, isValidSpecifierSet } from "../../python/requirements.js";
+import { parseVersion } from "../../python/version.js";
+import type { ByteRange } from "../../storage/index.js";
+import type { Core } from "../core.js";
+import { quote, RegistryError } from "../errors.js";
+import type { Declaration, InspectedUpload, Upload } from "./upload.js";
+
+/** These are repeated in every list or for every file, so they have limits of their own. */
+const LONGEST = { name: 255, version: 400, requiresPython: 1000 } as const;
+
+/** Checks that a file is what its name and its publisher say, and reads its own metadata. */
+export async function inspect(core: Core, upload: Upload): Promise<InspectedUpload> {
+  try {
+    return await readAndCompare(core, upload);
+  } catch (error) {
+    if (!(error instanceof PackagingError)) throw error;
+    throw new RegistryError(error.code, error.message, { cause: error });
+  }
+}
+
+async function readAndCompare(core: Core, upload: Upload): Promise<InspectedUpload> {
+  const { filename, file, declared } = upload;
+  const { limits } = core.settings;
+  if (filename.length > limits.filenameLength) {
+    const message = `The file name is over ${limits.filenameLength} characters (limits.filenameLength).`;
+    throw new RegistryError("invalid_filename", message);
+  }
+  if (declared) checkDeclaration(upload, declared);
+
+  const archive = { size: file.size, open: async (range?: ByteRange) => file.open(range) };
+  const { path, bytes } = await readMetadataFile(
+    archive,
+    filename,
+    limits,
+    declared?.metadata.name,
+  );
+  const own = { metadata: parseMetadata(bytes), bytes };
+  const metadata = declared?.metadata ?? own.metadata;
+  checkIdentity(own.metadata, quote(path));
+  if (normalizeName(own.metadata.name) !== normalizeName(metadata.name)) {
+    throw mismatch("name", quote(path), own.metadata.name, "the form", metadata.name);
+  }
+  const name = parseFilename(filename, metadata.name);
+  requireVersion(name, own.metadata, quote(path));
+  return { ...upload, name, metadata, own };
+}
+
+function checkDeclaration({ filename, file }: Upload, declared: Declaration): void {
+  const { metadata, packageType, digests } = declared;
+  checkMetadataVersion(metadata.metadataVersion);
+  checkIdentity(metadata, "the form");
+  const name = parseFilename(filename, metadata.name);
+  requireVersion(name, metadata, "the form");
+  if (name.packageType !== packageType) {
+    const message = `The form's filetype is ${packageType}, but ${filename} is a ${name.packageType}.`;
+    throw new RegistryError("invalid_filename", message);
+  }
+  for (const [algorithm, digest] of Object.entries(digests)) {
+    const actual = file.digests[algorithm as keyof FileDigests];
+    if (digest === undefined || digest.toLowerCase() === actual) continue;
+    throw new RegistryError(
+      "digest_mismatch",
+      `The form's ${algorithm} digest does not match the file, whose digest is ${actual}. Upload it again.`,
+    );
+  }
+  const { requiresPython, requiresDist = [] } = metadata;
+  if (requiresPython !== undefined && !isValidSpecifierSet(requiresPython)) {
+    throw invalid(`requires_python ${quote(requiresPython)} is not a specifier, such as ">=3.9".`);
+  }
+  const broken = requiresDist.find((requirement) => !isValidRequirement(requirement));
+  if (broken !== undefined)
+    throw invalid(`requires_dist ${quote(broken)} is not valid by PEP 508.`);
+}
+
+function checkIdentity(metadata: CoreMetadata, where: string): void {
+  for (const [field, longest] of Object.entries(LONGEST)) {
+    const { length } = metadata[field as keyof typeof LONGEST] ?? "";
+    if (length > longest) throw invalid(`The ${field} in ${where} is over ${longest} characters.`);
+  }
+  if (!isValidName(metadata.name)) {
+    throw invalid(`The name ${quote(metadata.name)} in ${where} is not a valid project name.`);
+  }
+  if (parseVersion(metadata.version) === undefined) {
+    throw invalid(`The version ${quote(metadata.version)} in ${where} is not valid by PEP 440.`);
+  }
+}
+
+function requireVersion(name: DistributionName, { version }: CoreMetadata, where: string): void {
+  if (parseVersion(version)?.canonical === name.version.canonical) return;
+  throw mismatch("version", where, version, "the file name", name.version.normalized);
+}
+
+function mismatch(field: string, here: string, one: string, there: string, other: string): Error {
+  return invalid(
+    `The ${field} in ${here} is ${quote(one)}, but ${there} says ${quote(other)}. They must match.`,
+  );
+}
+
+function invalid(message: string): RegistryError {
+  return new RegistryError("invalid_metadata", message);
+}

@@ -1,0 +1,49 @@
+import type { Readable } from "node:stream";
+import type { FileDigests } from "../../python/digests.js";
+import type { CoreMetadata } from "../../python/metadata.js";
+import type { Awaitable, Caller, Principal } from "../caller.js";
+import type { Core } from "../core.js";
+import { RegistryError } from "../errors.js";
+import type { InspectedUpload } from "./upload.js";
+
+/** A file that has passed every rule of the registry's, and is about to be stored. */
+export interface PublishCandidate {
+  /** Absent when the host's own code publishes. */
+  readonly principal: Principal | undefined;
+  /** The normalised name. */
+  readonly project: string;
+  readonly version: string;
+  /** The metadata inside the file, which is what installers obey. */
+  readonly metadata: CoreMetadata;
+  /** The metadata that the index will show: the upload form's, when there was one. */
+  readonly declaredMetadata: CoreMetadata;
+  readonly file: {
+    readonly filename: string;
+    readonly size: number;
+    readonly digests: FileDigests;
+    /** A local copy for scanners. Leave it unchanged. It is gone once the upload ends. */
+    readonly path: string;
+    open(): Readable;
+  };
+}
+
+/** The host's last word on an upload: a message for the publisher refuses it, and nothing accepts. */
+export type BeforePublish = (candidate: PublishCandidate) => Awaitable<string | undefined | void>;
+
+/** Asks the host's `beforePublish` hook, and refuses the upload if it does. */
+export async function askHost(core: Core, caller: Caller, upload: InspectedUpload): Promise<void> {
+  const { beforePublish } = core.settings;
+  if (beforePublish === undefined) return;
+  const { filename, name, file } = upload;
+  const { size, digests, path } = file;
+  const refusal: unknown = await beforePublish({
+    principal: caller.principal,
+    project: name.project,
+    version: name.version.normalized,
+    metadata: structuredClone(upload.own.metadata),
+    declaredMetadata: structuredClone(upload.metadata),
+    file: { filename, size, digests: { ...digests }, path, open: () => file.open() },
+  });
+  if (typeof refusal !== "string" && refusal !== false) return;
+  throw new RegistryError("refused_by_policy", refusal || "This index's policy refuses the file.");
+}

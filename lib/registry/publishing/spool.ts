@@ -1,0 +1,111 @@
+import { randomBytes } from "node:crypto";
+import { createReadStream, createWriteStream } from "node:fs";
+import { mkdir, opendir, rm, stat } from "node:fs/promises";
+import { hostname, tmpdir } from "node:os";
+import { join } from "node:path";
+import type { Readable } from "node:stream";
+import { finished, pipeline } from "node:stream/promises";
+import { createDigester, type FileDigests } from "../../python/digests.js";
+import type { ByteRange } from "../../storage/index.js";
+import { type Core, perCore } from "../core.js";
+import { RegistryError } from "../errors.js";
+import { asOutage } from "../outages.js";
+
+/** An upload on local disk, hashed and waiting to be checked. */
+export interface SpooledFile {
+  readonly path: string;
+  readonly size: number;
+  readonly digests: FileDigests;
+  readonly open: (range?: ByteRange) => Readable;
+  /** Removes it. It never rejects. */
+  readonly discard: () => Promise<void>;
+}
+
+const CHUNK_BYTES = 1024 * 1024;
+const HOUR_MS = 3_600_000;
+const ABANDONED_AFTER_MS = 24 * HOUR_MS;
+
+// A name says which process wrote the file, so processes can share a folder and clear it safely.
+const SPOOL_NAME = /^express-pypi-upload~(?<host>.*)~(?<pid>\d+)~[0-9a-f]+$/;
+const THIS_HOST = encodeURIComponent(hostname());
+
+const spoolOf = perCore((core) => ({ directory: core.settings.spoolDir ?? tmpdir(), sweptAt: 0 }));
+
+/** Writes a stream to the spool in bounded memory, and takes all three digests on the way. */
+export async function spool(core: Core, content: AsyncIterable<Uint8Array>): Promise<SpooledFile> {
+  const { directory, sweptAt } = spoolOf(core);
+  if (Date.now() - sweptAt > HOUR_MS) await prepareSpool(core).catch(throwOutage);
+  const name = `express-pypi-upload~${THIS_HOST}~${process.pid}~${randomBytes(12).toString("hex")}`;
+  const path = join(directory, name);
+  const discard = (): Promise<void> =>
+    rm(path, { force: true }).catch((err: unknown) =>
+      core.settings.logger.warn({ err }, "a spool file could not be removed"),
+    );
+
+  const digester = await createDigester();
+  const { fileBytes } = core.settings.limits;
+  async function* digesting(): AsyncGenerator<Uint8Array> {
+    let size = 0;
+    for await (const chunk of content) {
+      size += chunk.length;
+      if (size > fileBytes) throw fileTooLarge(fileBytes);
+      digester.update(chunk);
+      yield chunk;
+    }
+  }
+
+  const sink = createWriteStream(path, { flags: "wx", mode: 0o600, highWaterMark: CHUNK_BYTES });
+  try {
+    await pipeline(digesting(), sink);
+  } catch (error) {
+    // The file may still be being created, and would then outlive its removal.
+    await finished(sink).catch(() => undefined);
+    await discard();
+    const { syscall, path: failedPath = path } = Object(error) as NodeJS.ErrnoException;
+    const isSpoolFailure =
+      (syscall === "open" || syscall?.startsWith("write")) && failedPath === path;
+    throw isSpoolFailure ? asOutage(error) : error;
+  }
+  const { size, ...digests } = digester.finish();
+  const highWaterMark = Math.max(1, Math.min(size, CHUNK_BYTES));
+  const open = (range?: ByteRange): Readable => createReadStream(path, { ...range, highWaterMark });
+  return { path, size, digests, open, discard };
+}
+
+/** Creates the spool folder, and clears away what processes that were killed left in it. */
+export async function prepareSpool(core: Core): Promise<void> {
+  const state = spoolOf(core);
+  await mkdir(state.directory, { recursive: true, mode: 0o700 });
+  state.sweptAt = Date.now();
+  for await (const { name } of await opendir(state.directory)) {
+    const writer = SPOOL_NAME.exec(name)?.groups;
+    if (writer === undefined) continue;
+    const path = join(state.directory, name);
+    try {
+      const isDead = writer.host === THIS_HOST && !isRunning(Number(writer.pid));
+      if (isDead || Date.now() - (await stat(path)).mtimeMs > ABANDONED_AFTER_MS) await rm(path);
+    } catch {
+      // Its writer has just removed it, or it is another user's.
+    }
+  }
+}
+
+/** The refusal of a file over `limits.fileBytes`. */
+export function fileTooLarge(limit: number): RegistryError {
+  return new RegistryError(
+    "too_large",
+    `File too large: this index takes at most ${limit} bytes a file (limits.fileBytes).`,
+  );
+}
+
+function isRunning(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code !== "ESRCH";
+  }
+}
+
+function throwOutage(error: unknown): never {
+  throw asOutage(error);
+}

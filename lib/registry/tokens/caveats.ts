@@ -1,0 +1,103 @@
+/** One restriction on a token, from any of the forms that PyPI reads. */
+export type Caveat =
+  | { readonly kind: "period"; readonly expiresAt: number; readonly notBefore: number }
+  | { readonly kind: "projectNames" | "projectIds"; readonly allowed: readonly string[] }
+  | { readonly kind: "user" | "publisher"; readonly id: string }
+  | { readonly kind: "anyUser" | "unknown" };
+
+/** The request that caveats are judged against. */
+export interface CaveatContext {
+  /** Seconds since the epoch. */
+  readonly now: number;
+  readonly userId?: string;
+  readonly publisherId?: string;
+  /**
+   * The project being written to, or null for a write to the index as a whole. Left out for
+   * reading, which project caveats do not limit, or pip could not fetch dependencies.
+   */
+  readonly project?: { readonly name: string; readonly id?: string } | null;
+}
+
+const UNKNOWN: Caveat = { kind: "unknown" };
+
+/** Writes the caveats that the registry issues. */
+export const writeCaveat = {
+  expiry: (seconds: number): string => JSON.stringify([0, seconds, 0]),
+  projectNames: (names: readonly string[]): string => JSON.stringify([1, names]),
+  user: (id: string): string => JSON.stringify([3, id]),
+  publisher: (id: string): string => JSON.stringify([4, id, null]),
+};
+
+/** Reads a caveat. One that is malformed or unknown becomes one that never holds. */
+export function parseCaveat(text: string): Caveat {
+  let value: unknown;
+  try {
+    value = JSON.parse(text);
+  } catch {
+    return UNKNOWN;
+  }
+  return Array.isArray(value) ? fromTagged(value) : fromOlderForm(fieldsOf(value));
+}
+
+/** The first caveat that does not hold, or `undefined` when they all do. */
+export function failedCaveat(
+  caveats: readonly Caveat[],
+  context: CaveatContext,
+): Caveat | undefined {
+  return caveats.find((caveat) => !holds(caveat, context));
+}
+
+function holds(caveat: Caveat, { now, userId, publisherId, project }: CaveatContext): boolean {
+  switch (caveat.kind) {
+    case "period":
+      return caveat.notBefore <= now && now < caveat.expiresAt;
+    case "projectNames":
+      return project === undefined || caveat.allowed.some((name) => name === project?.name);
+    case "projectIds":
+      return project === undefined || caveat.allowed.some((id) => id === project?.id);
+    case "user":
+      return caveat.id === userId;
+    case "anyUser":
+      return userId !== undefined;
+    case "publisher":
+      return caveat.id === publisherId && project !== null;
+    case "unknown":
+      return false;
+  }
+}
+
+function fromTagged([tag, first, second, ...extra]: unknown[]): Caveat {
+  if (extra.length > 0) return UNKNOWN;
+  if (tag === 0 && isInteger(first) && isInteger(second)) {
+    return { kind: "period", expiresAt: first, notBefore: second };
+  }
+  if (tag === 4 && typeof first === "string") return { kind: "publisher", id: first };
+  if (second !== undefined) return UNKNOWN;
+  if (tag === 1 && isStrings(first)) return { kind: "projectNames", allowed: first };
+  if (tag === 2 && isStrings(first)) return { kind: "projectIds", allowed: first };
+  if (tag === 3 && typeof first === "string") return { kind: "user", id: first };
+  return UNKNOWN;
+}
+
+function fromOlderForm(fields: Record<string, unknown>): Caveat {
+  switch (Object.keys(fields).sort().join()) {
+    case "exp,nbf":
+      return fromTagged([0, fields.exp, fields.nbf]);
+    case "project_ids":
+      return fromTagged([2, fields.project_ids]);
+    case "permissions,version":
+      if (fields.version !== 1) return UNKNOWN;
+      if (fields.permissions === "user") return { kind: "anyUser" };
+      return fromTagged([1, fieldsOf(fields.permissions).projects]);
+    default:
+      return UNKNOWN;
+  }
+}
+
+const fieldsOf = (value: unknown): Record<string, unknown> =>
+  typeof value === "object" ? { ...value } : {};
+
+const isInteger = (value: unknown): value is number => Number.isInteger(value);
+
+const isStrings = (value: unknown): value is string[] =>
+  Array.isArray(value) && value.every((item) => typeof item === "string");

@@ -1,0 +1,121 @@
+import { normalizeName } from "../../python/names.js";
+import { type TokenInfo, type TokenRequest, tokenRequestSchema } from "../../schemas/tokens.js";
+import { eachRecord, timestamp } from "../../storage/index.js";
+import { requireCredentials, requireOperator, requireTokenScope } from "../access.js";
+import { type Caller, isOperator } from "../caller.js";
+import { adapterOf, type Core } from "../core.js";
+import { quote, RegistryError } from "../errors.js";
+import { inputCheck } from "../input.js";
+import { newRecord, transact } from "../transaction.js";
+import { writeCaveat } from "./caveats.js";
+import { getToken, newToken, type TokenRecord, tokenRecordKeys } from "./token-record.js";
+
+/** Events about tokens. None holds the token itself. */
+export interface TokenEvents {
+  tokenCreated: { id: string; user: string };
+  tokenRevoked: { id: string; user: string };
+  tokenDisclosed: { id: string; user: string; partner: string; url: string };
+}
+
+/** API tokens. Users manage their own, and operators everyone's. */
+export interface TokenOperations {
+  /** Makes a token. Its text is returned this once and cannot be had again. */
+  create(request?: TokenRequest): Promise<TokenInfo & { token: string }>;
+  /** Lists tokens, oldest first. */
+  list(filter?: { user?: string }): Promise<TokenInfo[]>;
+  /** Kills a token at once, in every process, with all that were narrowed from it. */
+  revoke(id: string): Promise<void>;
+}
+
+const checkRequest = inputCheck("token request", tokenRequestSchema);
+
+/** Binds the token operations to a caller. */
+export function tokenOperations(core: Core, caller: Caller): TokenOperations {
+  return {
+    create: (request = {}) => createToken(core, caller, request),
+    list: (filter) => listTokens(core, caller, filter?.user),
+    revoke: (id) => revokeToken(core, caller, id),
+  };
+}
+
+async function createToken(
+  core: Core,
+  caller: Caller,
+  input: TokenRequest,
+): Promise<TokenInfo & { token: string }> {
+  requireTokenScope(caller);
+  const request = checkRequest(input);
+  const { user = caller.principal?.username, operator = false, readOnly = false } = request;
+  if (user === undefined) throw new RegistryError("invalid_request", "A token needs a user.");
+  if (user !== caller.principal?.username) requireOperator(caller, "make tokens for other users");
+  if (operator) requireOperator(caller, "make an operator's token");
+  if (caller.token?.caveats.some(({ kind }) => kind === "period")) {
+    throw new RegistryError("forbidden", "A token that expires may not make tokens.");
+  }
+
+  const projects = request.projects ? [...new Set(request.projects.map(normalizeName))] : null;
+  const expiry = request.expiresAt === undefined ? null : secondsAhead(request.expiresAt);
+  const caveats = [writeCaveat.user(user)];
+  if (projects !== null) caveats.push(writeCaveat.projectNames(projects));
+  if (expiry !== null) caveats.push(writeCaveat.expiry(expiry));
+  const expiresAt = expiry === null ? null : timestamp(new Date(expiry * 1000));
+  const description = request.description ?? "";
+  const fields = { user, description, projects, readOnly, operator, expiresAt };
+  const { token, record } = newToken(core.settings, fields, caveats);
+
+  return transact(core, caller, `token ${record.id}`, async () => ({
+    result: { ...describe(record, null), token },
+    change: { putRecords: [newRecord("token", record.id, record)] },
+    events: [{ action: "tokenCreated", project: null, details: { id: record.id, user } }],
+  }));
+}
+
+async function listTokens(core: Core, caller: Caller, user?: string): Promise<TokenInfo[]> {
+  requireCredentials(caller);
+  const own = caller.principal?.username;
+  if (user !== undefined && user !== own) requireOperator(caller, "list other users' tokens");
+  const wanted = isOperator(caller) ? user : own;
+  const lastUses = new Map<string, string>();
+  for await (const { id, value } of eachRecord(adapterOf(core), "token-use")) {
+    lastUses.set(id, (value as { at: string }).at);
+  }
+  const tokens: TokenInfo[] = [];
+  for await (const { id, value } of eachRecord(adapterOf(core), "token")) {
+    const record = value as TokenRecord;
+    if (wanted !== undefined && record.user !== wanted) continue;
+    tokens.push(describe(record, lastUses.get(id) ?? null));
+  }
+  return tokens.sort((a, b) => Date.parse(a.createdAt) - Date.parse(b.createdAt));
+}
+
+async function revokeToken(core: Core, caller: Caller, id: string): Promise<void> {
+  requireTokenScope(caller);
+  await transact(core, caller, `token ${id}`, async (adapter) => {
+    const stored = await getToken(adapter, id);
+    if (!stored || !(isOperator(caller) || stored.value.user === caller.principal?.username)) {
+      // The id is left out unless it is short, in case somebody gave the token itself.
+      const named = id.length <= 36 ? ` ${quote(id)}` : "";
+      throw new RegistryError("not_found", `No token has the id${named}. List the tokens for ids.`);
+    }
+    return {
+      result: undefined,
+      change: {
+        expect: [{ kind: "token", id, revision: stored.revision }],
+        deleteRecords: tokenRecordKeys(id),
+      },
+      events: [{ action: "tokenRevoked", project: null, details: { id, user: stored.value.user } }],
+    };
+  });
+}
+
+function secondsAhead(time: string): number {
+  const seconds = Math.ceil(Date.parse(time) / 1000);
+  if (seconds * 1000 > Date.now()) return seconds;
+  throw new RegistryError("invalid_request", `expiresAt must be in the future, not ${time}.`);
+}
+
+function describe(record: TokenRecord, lastUsedAt: string | null): TokenInfo {
+  const { id, user, description, readOnly, operator, createdAt, expiresAt } = record;
+  const projects = record.projects && [...record.projects];
+  return { id, user, description, projects, readOnly, operator, createdAt, expiresAt, lastUsedAt };
+}

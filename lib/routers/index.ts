@@ -1,0 +1,74 @@
+import type { Router } from "express";
+import { buildRouter } from "../http/build-router.js";
+import type { Area, RouterOptions } from "../http/site.js";
+import { coreOf, type Registry } from "../registry/registry.js";
+import { dangerArea } from "./danger.js";
+import { integrityArea } from "./integrity.js";
+import { jsonArea } from "./json/index.js";
+import { manageArea } from "./manage.js";
+import { oidcArea } from "./oidc.js";
+import { packagesArea } from "./packages.js";
+import { secretsArea } from "./secrets.js";
+import { simpleArea } from "./simple/index.js";
+import { statsArea } from "./stats.js";
+import { uploadArea } from "./upload/index.js";
+import { webArea } from "./web/index.js";
+
+/** Express tries routes in order, so the busiest come first. */
+const EVERY_AREA = [
+  simpleArea,
+  packagesArea,
+  jsonArea,
+  uploadArea,
+  integrityArea,
+  statsArea,
+  dangerArea,
+  secretsArea,
+  oidcArea,
+  manageArea,
+  webArea,
+];
+
+/** Builds a router. Each owns its full path, so mount all that you use under one prefix. */
+export type RouterFactory = (registry: Registry, options?: RouterOptions) => Router;
+
+function factoryFor(...areas: Area[]): RouterFactory {
+  return (registry, options) => buildRouter(registry, areas, options);
+}
+
+/** Every area at once. Over a bare source, it leaves out those that need to write. */
+export const registryRouter: RouterFactory = (registry, options) => {
+  const isWritable = coreOf(registry).adapter !== undefined;
+  const areas = EVERY_AREA.filter(({ needsAdapter }) => isWritable || !needsAdapter);
+  return buildRouter(registry, areas, options);
+};
+
+/** `/simple/`, which installers read, and the files that it links to. */
+export const simpleRouter: RouterFactory = factoryFor(simpleArea, packagesArea);
+
+/** `/<service>/<project>/json`, and the files that it links to. */
+export const jsonRouter: RouterFactory = factoryFor(jsonArea, packagesArea);
+
+/** `/legacy/`, where twine, uv and Poetry upload. */
+export const uploadRouter: RouterFactory = factoryFor(uploadArea);
+
+/** `/integrity/…/provenance`: who built a file. */
+export const integrityRouter: RouterFactory = factoryFor(integrityArea);
+
+/** `/stats/`: the total size and the largest projects. */
+export const statsRouter: RouterFactory = factoryFor(statsArea);
+
+/** `/danger-api/…`, where users report projects. */
+export const dangerRouter: RouterFactory = factoryFor(dangerArea);
+
+/** `/_/secrets/disclose-token`, where partners report leaked tokens. */
+export const secretsRouter: RouterFactory = factoryFor(secretsArea);
+
+/** `/_/oidc/…`: Trusted Publishing. Clients look for it at the host's root. */
+export const oidcRouter: RouterFactory = factoryFor(oidcArea);
+
+/** `/manage/…`: the registry's operations as a JSON API. */
+export const manageRouter: RouterFactory = factoryFor(manageArea);
+
+/** `/` and `/project/…`: pages for people. */
+export const webRouter: RouterFactory = factoryFor(webArea);

@@ -1,0 +1,129 @@
+import etag from "etag";
+import type { Request, Response } from "express";
+import fresh from "fresh";
+import { once } from "node:events";
+import type { OutgoingHttpHeaders } from "node:http";
+import type { Readable } from "node:stream";
+import { pipeline } from "node:stream/promises";
+import { identify } from "../http/credentials.js";
+import { watchingForStall } from "../http/idle.js";
+import { requestedRange } from "../http/ranges.js";
+import { param } from "../http/request.js";
+import type { Area, Site } from "../http/site.js";
+import { readsArePrivate } from "../registry/access.js";
+import { openBlob } from "../registry/blobs.js";
+import { type Download, findDownload, readSmallDownload } from "../registry/downloads.js";
+import { RegistryError } from "../registry/errors.js";
+import { asOutage } from "../registry/outages.js";
+
+/** Downloads, which both the index API and the JSON API link to. */
+export const packagesArea: Area = {
+  name: "packages",
+  routes: (site) => [
+    {
+      method: "get",
+      path: "/packages/:project/:filename",
+      async handle(request, response) {
+        const caller = await identify(site, request);
+        const [project, filename] = [param(request, "project"), param(request, "filename")];
+        await sendDownload(
+          site,
+          request,
+          response,
+          await findDownload(site.core, caller, project, filename),
+        );
+      },
+    },
+  ],
+};
+
+async function sendDownload(
+  site: Site,
+  request: Request,
+  response: Response,
+  download: Download,
+): Promise<void> {
+  const { view, file, blob } = download;
+  const validators = {
+    etag: blob.sha256 === undefined ? etag(blob.key) : `"${blob.sha256}"`,
+    "last-modified": new Date(file.uploadedAt).toUTCString(),
+  };
+  const headers: OutgoingHttpHeaders = {
+    ETag: validators.etag,
+    "Last-Modified": validators["last-modified"],
+    "Cache-Control": cacheControlOf(site, download),
+  };
+  if (fresh(request.headers, validators)) return void response.writeHead(304, headers).end();
+
+  const range =
+    blob.size === undefined ? undefined : requestedRange(request, blob.size, validators);
+  if (range === "unsatisfiable") {
+    response.setHeader("Content-Range", `bytes */${blob.size}`);
+    throw new RegistryError("range_not_satisfiable", `The file has only ${blob.size} bytes.`);
+  }
+  const status = range ? 206 : 200;
+  headers["Content-Type"] = "application/octet-stream";
+  headers["X-Content-Type-Options"] = "nosniff";
+  if (blob.size !== undefined) {
+    headers["Accept-Ranges"] = "bytes";
+    headers["Content-Length"] = range ? range.end - range.start + 1 : blob.size;
+  }
+  if (range) headers["Content-Range"] = `bytes ${range.start}-${range.end}/${blob.size}`;
+  if (request.method === "HEAD") return void response.writeHead(status, headers).end();
+
+  const url = download.isDistribution ? await view.source.blobUrl?.(blob.key) : undefined;
+  if (url !== undefined) {
+    const redirection = {
+      Location: url,
+      "Cache-Control": "private, no-store",
+      "Content-Length": 0,
+    };
+    return void response.writeHead(302, redirection).end();
+  }
+  const bytes = await readSmallDownload(site.core, download);
+  if (bytes !== undefined) {
+    response
+      .writeHead(status, headers)
+      .end(range ? bytes.subarray(range.start, range.end + 1) : bytes);
+    return;
+  }
+  const stream = await openBlob(view, blob.key, range);
+  await sendStream(site, request, response, stream, () => response.writeHead(status, headers));
+}
+
+async function sendStream(
+  site: Site,
+  request: Request,
+  response: Response,
+  stream: Readable,
+  writeHead: () => void,
+): Promise<void> {
+  let failure: unknown;
+  // Only an error that comes before the client leaves is storage's.
+  stream.on("error", (error) => (failure ??= response.destroyed ? undefined : error));
+  const hangUp = (): void => void stream.destroy(new Error("The client went away."));
+  response.once("close", hangUp);
+  if (response.destroyed) hangUp();
+  try {
+    // Until the first byte, a failure of storage can still be answered with its own status.
+    await once(stream, "readable");
+    writeHead();
+    await watchingForStall(
+      site,
+      request,
+      () => response.destroy(),
+      () => pipeline(stream, response),
+    );
+  } catch {
+    if (failure !== undefined) throw asOutage(failure);
+  } finally {
+    response.off("close", hangUp);
+  }
+}
+
+function cacheControlOf({ core }: Site, { view }: Download): string {
+  const audience = readsArePrivate(core) ? "private" : "public";
+  // Whoever owns a listed bucket can replace an object, which we cannot forbid.
+  const lifetime = view.origin === "source" ? "no-cache" : "max-age=31536000, immutable";
+  return `${audience}, ${lifetime}, no-transform`;
+}

@@ -1,0 +1,76 @@
+import { identify } from "../../http/credentials.js";
+import { absoluteMountOf, mountOf, redirect } from "../../http/links.js";
+import { sendPage } from "../../http/pages.js";
+import { param } from "../../http/request.js";
+import type { Area, Route, Site } from "../../http/site.js";
+import { readProject } from "../../registry/catalog.js";
+import { readProjectList } from "../../registry/project-list.js";
+import { detailDocument, listDocument } from "./documents.js";
+import { formChooser } from "./forms.js";
+import { detailHtml, listHtml } from "./html.js";
+
+type ChooseForm = ReturnType<typeof formChooser>;
+
+/** The index API, which installers read (spec 4.6 and 4.7). */
+export const simpleArea: Area = {
+  name: "simpleRouter",
+  routes(site) {
+    const chooseForm = formChooser(site.core.settings.serviceNames);
+    const detail = detailHandler(site, chooseForm);
+    return [
+      { method: "get", path: "/simple/:project/", handle: detail },
+      { method: "get", path: "/simple/", handle: listHandler(site, chooseForm) },
+      { method: "get", path: "/simple/:project", handle: detail },
+      {
+        method: "get",
+        path: "/simple",
+        handle: async (request, response) => redirect(site, request, response, "/simple/"),
+      },
+    ];
+  },
+};
+
+function listHandler(site: Site, chooseForm: ChooseForm): Route["handle"] {
+  return async (request, response) => {
+    const list = await readProjectList(site.core, await identify(site, request));
+    const { contentType, syntax } = chooseForm(request);
+    const mount = syntax === "html" ? mountOf(site, request) : "";
+    await sendPage(site, request, response, {
+      key: `simple ${site.apiVersion} ${contentType} ${list.selection} ${mount}`,
+      stamp: list.stamp,
+      render() {
+        const document = listDocument(site, list);
+        const body = syntax === "html" ? listHtml(site, document, mount) : JSON.stringify(document);
+        return { body, contentType, serial: list.serial };
+      },
+    });
+  };
+}
+
+function detailHandler(site: Site, chooseForm: ChooseForm): Route["handle"] {
+  const files = site.baseUrl ?? "../..";
+  return async (request, response) => {
+    const caller = await identify(site, request);
+    const view = await readProject(site.core, caller, param(request, "project"));
+    const path = `/simple/${view.row.name}/`;
+    if (request.path !== path) return redirect(site, request, response, path);
+
+    const { contentType, syntax, showsYankReason } = chooseForm(request);
+    const provenance = site.apiVersion === "1.4" ? absoluteMountOf(site, request) : undefined;
+    await sendPage(site, request, response, {
+      key: `${path} ${contentType} ${files} ${provenance}`,
+      stamp: view.stamp,
+      render() {
+        const isHtml = syntax === "html";
+        const document = detailDocument(
+          site,
+          view,
+          { files, provenance },
+          isHtml || showsYankReason,
+        );
+        const body = isHtml ? detailHtml(site, document) : JSON.stringify(document);
+        return { body, contentType, serial: view.row.serial };
+      },
+    });
+  };
+}

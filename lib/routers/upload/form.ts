@@ -1,0 +1,93 @@
+import type { CoreMetadata } from "../../python/metadata.js";
+import { RegistryError } from "../../registry/errors.js";
+import { inputCheck } from "../../registry/input.js";
+import type { Upload } from "../../registry/publishing/upload.js";
+import { type UploadForm, uploadFormSchema } from "../../schemas/upload-form.js";
+import type { Parts } from "./multipart.js";
+
+const RETIRED_ACTIONS = ["submit", "submit_pkg_info", "doc_upload"];
+
+const checkForm = inputCheck("upload form", uploadFormSchema);
+
+/** Reads the parts of an upload form as an upload. */
+export function uploadOf({ fields, content, signature }: Parts): Upload {
+  if (fields.get(":action")?.some((action) => RETIRED_ACTIONS.includes(action))) {
+    throw new RegistryError(
+      "gone",
+      "Only file_upload is supported. A project needs no registering.",
+    );
+  }
+  const form = checkForm(valuesOf(fields));
+  if (content === undefined) throw invalid("content is required, as a file with a file name");
+  const digests = {
+    md5: form.md5_digest,
+    sha256: form.sha256_digest,
+    blake2b_256: form.blake2_256_digest,
+  };
+  if (!Object.values(digests).some(Boolean)) {
+    throw invalid("one of sha256_digest, blake2_256_digest and md5_digest is required");
+  }
+  return {
+    ...content,
+    declared: { metadata: metadataOf(form), packageType: form.filetype, digests },
+    comment: form.comment,
+    signature,
+    attestations: form.attestations,
+  };
+}
+
+function valuesOf(fields: Parts["fields"]): Record<string, string | string[] | undefined> {
+  const values: Record<string, string | string[] | undefined> = {};
+  for (const [name, { type }] of Object.entries(uploadFormSchema.properties)) {
+    // Old build tools wrote UNKNOWN for what was left out, but it is also a name that they gave.
+    const isGiven = (value: string): boolean =>
+      value !== "" && (value !== "UNKNOWN" || name === "name");
+    const given = fields.get(name)?.filter(isGiven) ?? [];
+    if (given.length === 0) continue;
+    if (type !== "array" && given.length > 1) throw invalid(`${name} may be given only once`);
+    values[name] = type === "array" ? given : given[0];
+  }
+  return values;
+}
+
+function metadataOf(form: UploadForm): CoreMetadata {
+  return {
+    metadataVersion: form.metadata_version,
+    name: form.name,
+    version: form.version,
+    summary: form.summary,
+    description: form.description,
+    descriptionContentType: form.description_content_type,
+    keywords: form.keywords,
+    homePage: form.home_page,
+    downloadUrl: form.download_url,
+    author: form.author,
+    authorEmail: form.author_email,
+    maintainer: form.maintainer,
+    maintainerEmail: form.maintainer_email,
+    license: form.license,
+    licenseExpression: form.license_expression,
+    requiresPython: form.requires_python?.trim() || undefined,
+    classifiers: form.classifiers,
+    platforms: form.platform,
+    supportedPlatforms: form.supported_platform,
+    projectUrls: form.project_urls,
+    requiresDist: form.requires_dist,
+    providesDist: form.provides_dist,
+    obsoletesDist: form.obsoletes_dist,
+    requiresExternal: form.requires_external,
+    providesExtra: form.provides_extra,
+    dynamic: form.dynamic,
+    licenseFiles: form.license_file,
+    // uv and Poetry use the plurals.
+    importNames: form.import_name ?? form.import_names,
+    importNamespaces: form.import_namespace ?? form.import_namespaces,
+    requires: form.requires,
+    provides: form.provides,
+    obsoletes: form.obsoletes,
+  };
+}
+
+function invalid(problem: string): RegistryError {
+  return new RegistryError("invalid_request", `Invalid upload form: ${problem}.`);
+}

@@ -1,0 +1,17 @@
+export {
+  type ConformanceOptions,
+  type FactoryContext,
+  type SourceFile,
+  type Subject,
+  testAdapter,
+  testBlobStore,
+  type TestFunction,
+  testSource,
+} from "./conformance/index.js";
+export {
+  buildSdist,
+  buildWheel,
+  type BuiltDistribution,
+  type DistributionSpec,
+} from "./distributions.js";
+export { startTestIndex, type TestIndex } from "./test-index.js";
