@@ -13,7 +13,7 @@ import type { Session } from "./session.js";
 export class Database {
   /** Commits take turns anyway. Waiting here, they leave the pool's connections to readers. */
   readonly #writes = pLimit(1);
-  #lastStall: StalledError | undefined;
+  #lastOutage: Error | undefined;
   #opened: Promise<Pools> | undefined;
   #ready: Promise<Pools> | undefined;
   #closed: Promise<void> | undefined;
@@ -45,15 +45,19 @@ export class Database {
   /** Runs `work` after this process's earlier writes. */
   async write<T>(work: (session: Session) => Promise<T>): Promise<T> {
     this.#refuseIfClosed();
-    const earlierStall = this.#lastStall;
+    const earlierOutage = this.#lastOutage;
     return this.#writes(async () => {
-      // Those who waited behind a stalled write fail with it, and not one time-out after another.
-      if (this.#lastStall && this.#lastStall !== earlierStall) throw this.#lastStall;
+      // Those who waited through an outage fail with it, and not one time-out after another.
+      if (this.#lastOutage && this.#lastOutage !== earlierOutage) throw this.#lastOutage;
+      let connected = false;
       try {
         const { writers } = await this.#setUp();
-        return await writers.use(WRITE_TIMEOUT_MS, work);
+        return await writers.use(WRITE_TIMEOUT_MS, (session) => {
+          connected = true;
+          return work(session);
+        });
       } catch (error) {
-        if (error instanceof StalledError) this.#lastStall = error;
+        if (!connected || error instanceof StalledError) this.#lastOutage = error as Error;
         throw error;
       }
     });

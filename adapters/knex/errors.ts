@@ -7,6 +7,7 @@ const FULL = /^(SQLITE_FULL|53100|ER_RECORD_FILE_FULL|ER_DISK_FULL(_NOWAIT)?)$/;
 const QUOTES_NO_DATA = /^(08|25|28|3D|3F|40|42|53|55|57|58|70)/;
 
 interface DriverError {
+  readonly name?: string;
   readonly message?: string;
   readonly code?: string;
   /** Set by mysql2. */
@@ -37,10 +38,13 @@ export class StalledError extends StorageError {
 /** Turns what a driver threw into an error that holds no secret. It keeps no `cause` on purpose. */
 export function explain(error: unknown): Error {
   if (error instanceof StorageError || error instanceof DatabaseError) return error;
-  const { message, code, sqlState, severity } = error as DriverError;
+  const { name, message, code, sqlState, severity } = error as DriverError;
+  // Knex's own message blames a full pool, also when the server is silent.
+  if (name === "KnexTimeoutError")
+    return new DatabaseError(undefined, "no connection came in time");
   if (FULL.test(code ?? "")) return new StorageError("storage_full", "The database is full.");
   const state = severity ? code : sqlState;
-  const mayQuoteData = Boolean(state) && !QUOTES_NO_DATA.test(state ?? "");
+  const mayQuoteData = state ? !QUOTES_NO_DATA.test(state) : code?.startsWith("SQLITE_CONSTRAINT");
   return new DatabaseError(
     code,
     mayQuoteData ? "it refused a request" : message || "no connection",

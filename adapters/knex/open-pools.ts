@@ -3,6 +3,7 @@ import { StorageError } from "../../lib/storage/index.js";
 import { READ_TIMEOUT_MS, WRITE_TIMEOUT_MS } from "./deadline.js";
 import type { Driver } from "./drivers/driver.js";
 import { explain } from "./errors.js";
+import { sqliteFilename } from "./options.js";
 import { poolOf, type Pool } from "./pool.js";
 
 /** Where reads and writes get their connections. Often one pool serves both. */
@@ -39,7 +40,8 @@ export async function openPools(knex: Knex | Knex.Config, driver: Driver): Promi
   if (typeof knex === "function") return shared(poolOf(knex, driver));
   if (!driver.dialect.embedded) return shared(await open(knex, driver, { min: 0, ...knex.pool }));
   const writers = await open(knex, driver, { ...knex.pool, min: 1, max: 1 });
-  if (!namesAFile(knex.connection)) return shared(writers);
+  // A database in memory exists for its own connection alone.
+  if (/:memory:|mode=memory/.test(sqliteFilename(knex))) return shared(writers);
   // With write-ahead logging, connections of their own let reads go on while a commit is flushed.
   const readers = await open(knex, driver, { ...knex.pool, min: 1, max: SQLITE_READERS });
   return { readers, writers };
@@ -47,13 +49,6 @@ export async function openPools(knex: Knex | Knex.Config, driver: Driver): Promi
 
 function shared(pool: Pool): Pools {
   return { readers: pool, writers: pool };
-}
-
-/** A database in memory, or a temporary one, exists for its own connection alone. */
-function namesAFile(connection: Knex.Config["connection"]): boolean {
-  const name =
-    typeof connection === "string" ? connection : (connection as { filename?: string }).filename;
-  return Boolean(name) && !/:memory:|mode=memory/.test(name ?? "");
 }
 
 async function open(config: Knex.Config, driver: Driver, pool: Knex.PoolConfig): Promise<Pool> {

@@ -66,13 +66,23 @@ function findDriver(knex: Knex | Knex.Config | undefined): Driver {
     if (knex.isTransaction) refuse("knex", "must not be a transaction");
   } else if (!knex.connection) {
     refuse("knex.connection", "is missing");
-  } else if (typeof knex.connection === "string" && !driver.dialect.embedded) {
+  } else if (driver.dialect.embedded) {
+    // Without a name SQLite may open a temporary database, and lose all of it at exit.
+    if (!sqliteFilename(knex)) refuse("knex.connection", "must have a filename");
+  } else if (typeof knex.connection === "string") {
     // Knex would take it for a file name, and then connect to the driver's default server.
     if (!URL.canParse(knex.connection)) {
       refuse("knex.connection", "is not a URL. Percent-encode any # / ? or @ in its password");
     }
   }
   return driver;
+}
+
+/** The file that a configuration for SQLite names. */
+export function sqliteFilename({ connection }: Knex.Config): string {
+  return typeof connection === "string"
+    ? connection
+    : ((connection as { filename?: string }).filename ?? "");
 }
 
 function refuse(option: string, problem: string): never {

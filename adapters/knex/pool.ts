@@ -24,7 +24,8 @@ export function poolOf(knex: Knex, driver: Driver, ownership?: Ownership): Pool 
 
   async function acquire(timeoutMs: number): Promise<[Connection, release: () => void]> {
     const pending = client.acquireConnection() as Promise<Connection>;
-    const release = (): void => void pending.then((lent) => client.releaseConnection(lent) as Promise<void>).catch(() => {});
+    const release = (): void =>
+      void pending.then((lent) => client.releaseConnection(lent) as Promise<void>).catch(() => {});
     try {
       return [await withDeadline(pending, timeoutMs, release), release];
     } catch (error) {

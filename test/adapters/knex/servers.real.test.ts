@@ -1,0 +1,97 @@
+import { describe, expect, test } from "vitest";
+import { projectChange, record } from "../../../lib/testing/conformance/fixtures.js";
+import { sharedMariadb, sharedPostgres } from "../../support/real/shared.js";
+import { testDatabase } from "./every-database.js";
+import { hostKnex, open } from "./support.js";
+
+const change = {
+  ...projectChange("demo"),
+  putRecords: [record("a", { value: { text: "日本🐍" } })],
+};
+
+describe("PostgreSQL", () => {
+  const create = async () => ({
+    client: "pg",
+    connection: await (await sharedPostgres()).createDatabase(),
+  });
+  const raiseOnInsert = (what) => [
+    `create function refuse() returns trigger language plpgsql as $$ begin raise ${what}; end $$`,
+    "create trigger refuse before insert on pypi_records for each row execute function refuse()",
+  ];
+
+  testDatabase({
+    create,
+    refuseRecords: raiseOnInsert("'no %', new.data"),
+    unusual: ({ client, connection }) => ({
+      client,
+      connection: {
+        connectionString: connection,
+        options: "-c default_transaction_isolation=serializable",
+        types: { getTypeParser: (type) => (type === 20 ? BigInt : String) },
+      },
+    }),
+  });
+
+  test("its report of a full disk is storage_full", async () => {
+    const config = await create();
+    const adapter = open(config);
+    await adapter.ready();
+    for (const sql of raiseOnInsert("disk_full")) await hostKnex(config).raw(sql);
+    await expect(adapter.commit(change)).rejects.toMatchObject({ code: "storage_full" });
+  });
+
+  test("a database in Latin-1 holds any text", async () => {
+    const { client, connection } = await create();
+    await hostKnex({ client, connection }).raw(
+      `create database ${connection.split("/").at(-1)}_latin template template0
+       encoding 'LATIN1' locale_provider libc locale 'C'`,
+    );
+    const adapter = open({ client, connection: `${connection}_latin` });
+    await adapter.commit(change);
+    expect(await adapter.getRecord(record("a"))).toEqual(change.putRecords[0]);
+  });
+
+  test("the tables go where searchPath says", async () => {
+    const config = await create();
+    const knex = hostKnex(config);
+    await knex.raw("create schema python");
+    await open({ ...config, searchPath: ["python"] }).commit(change);
+    expect(await knex("python.pypi_projects").pluck("name")).toEqual(["demo"]);
+  });
+});
+
+describe("MariaDB", () => {
+  const create = async () => ({
+    client: "mysql2",
+    connection: await (await sharedMariadb()).createDatabase(),
+  });
+  const signalOnInsert = (what) => `create trigger refuse before insert on pypi_records
+    for each row signal sqlstate 'HY000' set ${what}`;
+
+  testDatabase({
+    create,
+    refuseRecords: [signalOnInsert("message_text = new.data")],
+    unusual: ({ client, connection }) => ({
+      client,
+      connection: {
+        uri: connection,
+        charset: "latin1",
+        supportBigNumbers: true,
+        bigNumberStrings: true,
+        namedPlaceholders: true,
+        typeCast: (field, next) => (field.type.endsWith("BLOB") ? field.string() : next()),
+      },
+      pool: {
+        afterCreate: (raw, done) => raw.query("set sql_mode = 'ANSI,NO_BACKSLASH_ESCAPES'", done),
+      },
+    }),
+  });
+
+  test("its report of a full table is storage_full", async () => {
+    const config = await create();
+    const adapter = open(config);
+    await adapter.ready();
+    await hostKnex(config).raw(signalOnInsert("mysql_errno = 1114"));
+    await expect(adapter.commit(change)).rejects.toMatchObject({ code: "storage_full" });
+  });
+});
