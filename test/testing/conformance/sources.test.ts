@@ -8,7 +8,7 @@ import { runCheck } from "./run-check.js";
 const TIME = "2026-01-01T00:00:00.000000Z";
 
 /** A source that knows the least that the contract allows, plus what `describeFile` adds. */
-function plainSource(files, describeFile = (_) => ({})) {
+function plainSource(files, describeFile?) {
   function read(name, key?) {
     const all = files.filter(({ project }) => project === name);
     if (all.length === 0) return undefined;
@@ -22,7 +22,7 @@ function plainSource(files, describeFile = (_) => ({})) {
       packageType: file.packageType,
       pythonVersion: file.pythonVersion,
       uploadedAt: TIME,
-      ...describeFile(file),
+      ...describeFile?.(file),
     });
     return {
       name,
