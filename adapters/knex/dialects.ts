@@ -9,6 +9,8 @@ export interface Dialect {
   /** Readies JSON for such a column, so that no character set on the way can change it. */
   encode(json: string): string | Buffer;
   readonly tableOptions: string;
+  /** Run on each connection that we open, and never on a host's. */
+  readonly ownSettings: readonly string[];
   /** Starts a transaction whose reads, once it holds the write lock, see every earlier commit. */
   readonly begin: string;
   /** Makes a `select` lock its rows. */
@@ -31,6 +33,14 @@ export const sqlite: Dialect = {
   jsonType: "text",
   encode: (json) => json,
   tableOptions: "",
+  ownSettings: [
+    // Short, because a waiting statement holds a thread. The session goes on retrying without one.
+    "pragma busy_timeout = 20",
+    "pragma journal_mode = wal",
+    "pragma synchronous = full",
+    "pragma fullfsync = on",
+    "pragma foreign_keys = on",
+  ],
   begin: "begin immediate",
   forUpdate: "",
   orReplace: onConflict,
@@ -47,6 +57,7 @@ export const postgres: Dialect = {
       (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`,
     ),
   tableOptions: "",
+  ownSettings: [],
   // With these limits a writer that is frozen or cut off loses the lock, or its place in the queue.
   begin: `begin isolation level read committed;
     set local idle_in_transaction_session_timeout = '30s'; set local lock_timeout = '30s'`,
@@ -62,6 +73,8 @@ export const mysql: Dialect = {
   jsonType: "longblob",
   encode: (json) => Buffer.from(json),
   tableOptions: "engine = InnoDB row_format = dynamic",
+  // By default a writer that is frozen or cut off would hold the lock for eight hours.
+  ownSettings: ["set session wait_timeout = 60"],
   begin: "start transaction",
   forUpdate: "for update",
   orReplace: (_key, columns) =>

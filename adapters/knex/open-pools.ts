@@ -20,15 +20,6 @@ interface TarnPool {
   on(event: "destroyRequest", listener: (id: number, connection: object) => void): void;
 }
 
-const SQLITE_SETTINGS = [
-  // Short, because a waiting statement holds a thread. The session goes on retrying without one.
-  "pragma busy_timeout = 20",
-  "pragma journal_mode = wal",
-  "pragma synchronous = full",
-  "pragma fullfsync = on",
-  "pragma foreign_keys = on",
-];
-
 /** Two, so that a request's look at the journal need not wait while a large project is read. */
 const SQLITE_READERS = 2;
 
@@ -73,7 +64,7 @@ async function open(config: Knex.Config, driver: Driver, pool: Knex.PoolConfig):
   return poolOf(knex, driver, {
     async setUp(connection, session) {
       driver.socket?.(connection).unref();
-      if (driver.dialect.embedded) for (const pragma of SQLITE_SETTINGS) await session.run(pragma);
+      for (const setting of driver.dialect.ownSettings) await session.run(setting);
     },
   });
 }

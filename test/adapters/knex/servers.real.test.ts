@@ -87,6 +87,14 @@ describe("MariaDB", () => {
     }),
   });
 
+  test("the server drops a connection of ours that falls silent", async () => {
+    const connections = [];
+    const afterCreate = (connection, done) => done(null, connections.push(connection));
+    await open({ ...(await create()), pool: { afterCreate } }).ready();
+    const [rows] = await connections[0].promise().query("select @@wait_timeout as seconds");
+    expect(rows).toEqual([{ seconds: 60 }]);
+  });
+
   test("its report of a full table is storage_full", async () => {
     const config = await create();
     const adapter = open(config);
