@@ -1,5 +1,5 @@
 import { isValidName, normalizeName } from "../python/names.js";
-import type { Project, ProjectQuery, Source } from "../storage/index.js";
+import type { Project, ProjectQuery, ProjectRow, Source } from "../storage/index.js";
 import { isAllowed, readsEverything, requireReader } from "./access.js";
 import type { Caller } from "./caller.js";
 import type { Core } from "./core.js";
@@ -31,14 +31,9 @@ export async function readProject(
   query?: Pick<ProjectQuery, "hurry">,
 ): Promise<ProjectView> {
   requireReader(core, caller);
-  const view = await findProject(core, projectKey(name), query);
-  if (
-    view &&
-    (readsEverything(core, caller) || (await isAllowed(core, caller, "read", view.row)))
-  ) {
-    return view;
-  }
-  throw projectNotFound(name);
+  const view = await findProject(core, caller, projectKey(name), query);
+  if (view === undefined) throw projectNotFound(name);
+  return view;
 }
 
 /** The first of the further sources to hold a name, and what it holds. */
@@ -56,17 +51,34 @@ export async function findInSources(
 
 async function findProject(
   core: Core,
+  caller: Caller,
   name: string,
   query?: ProjectQuery,
 ): Promise<ProjectView | undefined> {
   const stored = await findStored(core, name);
-  if (stored !== undefined && !stored.row.deleted) return stored;
-  const listed = await findInSources(core, name, query);
-  if (listed !== undefined) return cachedView(core, listed.project, "source", listed.source);
+  const own = stored && !stored.row.deleted ? stored : await findListed(core, name, query);
+  if (own !== undefined) return (await mayRead(core, caller, own.row)) ? own : undefined;
+
   // A tombstone keeps a name that was once ours from ever being asked upstream.
   if (stored !== undefined || core.upstream === undefined) return undefined;
+  // The name is all that access rules know of an upstream project, so they can speak first.
+  if (!(await mayRead(core, caller, { name, displayName: name, serial: 0, size: 0 })))
+    return undefined;
   const proxied = await core.upstream.getProject(name, query);
   return proxied && cachedView(core, proxied, "upstream", core.upstream);
+}
+
+function mayRead(core: Core, caller: Caller, row: ProjectRow): true | Promise<boolean> {
+  return readsEverything(core, caller) || isAllowed(core, caller, "read", row);
+}
+
+async function findListed(
+  core: Core,
+  name: string,
+  query?: ProjectQuery,
+): Promise<ProjectView | undefined> {
+  const listed = await findInSources(core, name, query);
+  return listed && cachedView(core, listed.project, "source", listed.source);
 }
 
 function findStored({ adapter, cache }: Core, name: string): Promise<ProjectView | undefined> {

@@ -21,6 +21,7 @@ const COMPANIONS = [
 
 /** Up to this size, a blob is kept in memory once read. */
 const SMALL_BLOB_BYTES = 128 * 1024;
+const HOUR_MS = 3_600_000;
 
 /** Finds what a file URL names, if the caller may have it. Refresh the cache first. */
 export async function findDownload(
@@ -46,12 +47,21 @@ export async function findDownload(
   throw new RegistryError("not_found", `${view.row.name} has no file named ${quote(name)}.`);
 }
 
+/** The download with its length, where an upstream's page leaves that out and it can be learned. */
+export async function measured(core: Core, download: Download): Promise<Download> {
+  const { view, blob } = download;
+  if (blob.size !== undefined || view.origin !== "upstream") return download;
+  return { ...download, blob: { ...blob, size: await core.upstream?.measureBlob(blob.key) } };
+}
+
 /** The bytes of a small download, from memory. A larger one gives `undefined`: stream it. */
 export function readSmallDownload(core: Core, download: Download): Promise<Buffer> | undefined {
   const { view, blob } = download;
   if (blob.size === undefined || blob.size > SMALL_BLOB_BYTES) return undefined;
   return core.cache.get({
     key: `blob ${view.origin} ${view.row.name} ${blob.key}`,
+    // The upstream's cache evicts by last use, so it must hear now and then that this is wanted.
+    stamp: view.origin === "upstream" ? `${blob.size} ${Math.floor(Date.now() / HOUR_MS)}` : "",
     async load() {
       const bytes = await readBlob(view, blob.key);
       if (bytes.length === blob.size) return bytes;

@@ -12,7 +12,7 @@ import { param } from "../http/request.js";
 import type { Area, Site } from "../http/site.js";
 import { readsArePrivate } from "../registry/access.js";
 import { openBlob } from "../registry/blobs.js";
-import { type Download, findDownload, readSmallDownload } from "../registry/downloads.js";
+import { type Download, findDownload, measured, readSmallDownload } from "../registry/downloads.js";
 import { RegistryError } from "../registry/errors.js";
 import { asOutage } from "../registry/outages.js";
 
@@ -41,20 +41,22 @@ async function sendDownload(
   site: Site,
   request: Request,
   response: Response,
-  download: Download,
+  found: Download,
 ): Promise<void> {
-  const { view, file, blob } = download;
+  const { key, sha256 } = found.blob;
   const validators = {
-    etag: blob.sha256 === undefined ? etag(blob.key) : `"${blob.sha256}"`,
-    "last-modified": new Date(file.uploadedAt).toUTCString(),
+    etag: sha256 === undefined ? etag(key) : `"${sha256}"`,
+    "last-modified": new Date(found.file.uploadedAt).toUTCString(),
   };
   const headers: OutgoingHttpHeaders = {
     ETag: validators.etag,
     "Last-Modified": validators["last-modified"],
-    "Cache-Control": cacheControlOf(site, download),
+    "Cache-Control": cacheControlOf(site, found),
   };
   if (fresh(request.headers, validators)) return void response.writeHead(304, headers).end();
 
+  const download = await measured(site.core, found);
+  const { view, blob } = download;
   const range =
     blob.size === undefined ? undefined : requestedRange(request, blob.size, validators);
   if (range === "unsatisfiable") {
