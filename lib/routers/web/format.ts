@@ -1,0 +1,41 @@
+import { type Content, markup } from "./html.js";
+
+const UNITS = ["B", "kB", "MB", "GB", "TB", "PB"];
+const MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(" ");
+
+/** A size in decimal units, such as `1.2 MB`. */
+export function formatSize(bytes: number): string {
+  let amount = bytes;
+  let unit = 0;
+  for (; amount >= 999.95 && unit < UNITS.length - 1; unit += 1) amount /= 1000;
+  return `${unit === 0 ? amount : amount.toFixed(1)} ${UNITS[unit]}`;
+}
+
+/** A count with its noun, such as `1 file` or `1,200 files`. */
+export function counted(count: number, one: string, many = `${one}s`): string {
+  return `${count.toLocaleString("en")} ${count === 1 ? one : many}`;
+}
+
+/** A day in UTC. A source that does not know a time gives the epoch, which shows as nothing. */
+export function day(timestamp: string): Content {
+  const date = new Date(timestamp);
+  if (!(date.getTime() > 0)) return undefined;
+  const text = `${date.getUTCDate()} ${MONTHS[date.getUTCMonth()]} ${date.getUTCFullYear()}`;
+  return markup`<time datetime="${date.toISOString()}">${text}</time>`;
+}
+
+/** Text cut to a length that suits its place on a page. */
+export function clip(text: string, length = 500): string {
+  return text.length > length ? `${text.slice(0, length).replace(/\p{Surrogate}$/u, "")}…` : text;
+}
+
+/** A short label for a state. The words carry the meaning, and the colour only stresses it. */
+export function badge(label: string, tone: "plain" | "good" | "warning" | "danger"): Content {
+  return markup` <span class="badge ${tone}">${label}</span>`;
+}
+
+/** Small facts in a row, leaving out those that are unknown. */
+export function factRow(...facts: Content[]): Content {
+  const known = facts.filter(Boolean).map((fact) => markup`<span>${fact}</span> `);
+  return known.length > 0 && markup`<p class="facts">${known}</p>`;
+}

@@ -1,0 +1,3 @@
+import type { Area } from "../../http/site.js";
+
+export const webArea: Area = { name: "webRouter", routes: () => [] };

@@ -1,0 +1,81 @@
+import type { Request } from "express";
+import { linkTo } from "../../http/links.js";
+import type { Rendered } from "../../http/pages.js";
+import type { Site } from "../../http/site.js";
+import type { Core } from "../../registry/core.js";
+import { LONGEST_QUERY } from "../../registry/search.js";
+import { type Content, type Markup, markup } from "./html.js";
+import { STYLESHEET_PATH } from "./stylesheet.js";
+
+/** Gives the link from the page being rendered to a path under the mount. */
+export type Link = (path: string) => string;
+
+/** What one page puts in the frame that all share. */
+export interface PageParts {
+  readonly title?: string;
+  /** The band under the header, with the page's `h1`. */
+  readonly banner: Content;
+  readonly body?: Content;
+  /** The path of the page, if the header links to it. */
+  readonly current?: "/" | "/stats/";
+}
+
+/** The registries that have a web router. Without one, the stats page has nothing to link to. */
+export const browsable = new WeakSet<Core>();
+
+/** A second guard for hosts with no policy of their own. It can only narrow one that has. */
+const POLICY =
+  "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'";
+
+const INDEX_NAME = "Python packages";
+
+const LOGO = markup`<svg viewBox="0 0 24 24" width="24" height="24" aria-hidden="true"><path d="M12 2.5 20.5 7v10L12 21.5 3.5 17V7zM3.5 7l8.5 4.5L20.5 7M12 11.5v10"/></svg>`;
+
+/** Links that are relative even with `baseUrl`, so a page never loads from another origin. */
+export function linksFrom(site: Site, request: Request): Link {
+  return (path) => linkTo({ ...site, baseUrl: undefined }, request, path);
+}
+
+/** A whole page. */
+export function renderPage(site: Site, link: Link, parts: PageParts): Rendered {
+  const { html } = markup`<!doctype html>
+    <html lang="en">
+    <head>
+      <meta charset="utf-8">
+      <meta http-equiv="Content-Security-Policy" content="${POLICY}">
+      <meta name="viewport" content="width=device-width, initial-scale=1">
+      <meta name="color-scheme" content="light dark">
+      <title>${parts.title && `${parts.title} · `}${INDEX_NAME}</title>
+      <link rel="stylesheet" href="${link(STYLESHEET_PATH)}">
+    </head>
+    <body>
+      ${browsable.has(site.core) && header(link, parts)}
+      <main id="content">
+        <div class="banner"><div class="frame">${parts.banner}</div></div>
+        <div class="frame">${parts.body}</div>
+      </main>
+    </body>
+    </html>`;
+  return { body: html, contentType: "text/html; charset=utf-8" };
+}
+
+/** The search box. */
+export function searchForm(link: Link, query = ""): Markup {
+  return markup`<form class="search" role="search" action="${link("/")}">
+    <input type="search" name="q" value="${query}" maxlength="${LONGEST_QUERY}"
+      aria-label="Search projects" placeholder="Search by name or summary"
+      autocapitalize="none" spellcheck="false">
+    <button>Search</button>
+  </form>`;
+}
+
+function header(link: Link, { current }: PageParts): Markup {
+  const item = (path: string, label: string): Markup =>
+    markup`<a href="${link(path)}"${path === current && markup` aria-current="page"`}>${label}</a>`;
+  return markup`<header class="top"><div class="frame">
+    <a class="skip" href="#content">Skip to content</a>
+    <a class="brand" href="${link("/")}">${LOGO}${INDEX_NAME}</a>
+    ${current !== "/" && searchForm(link)}
+    <nav aria-label="Site">${item("/", "Projects")} ${item("/stats/", "Stats")}</nav>
+  </div></header>`;
+}
