@@ -66,7 +66,8 @@ export class UpstreamClient {
   /** Breaks off whatever is under way. */
   async close(): Promise<void> {
     this.#closed = true;
-    await (await this.#dispatcher)?.destroy();
+    const dispatcher = await this.#dispatcher?.catch(() => undefined);
+    await dispatcher?.destroy();
   }
 
   async #follow(
@@ -169,11 +170,18 @@ export function unexpectedStatus({ status }: UpstreamResponse, subject: string):
 
 async function createDispatcher({ timeoutMs }: Settings): Promise<Dispatcher> {
   const { EnvHttpProxyAgent } = await import("undici");
-  return new EnvHttpProxyAgent({
-    // Proxies commonly refuse a tunnel to a plain http port. https is tunnelled regardless.
-    proxyTunnel: false,
-    connectTimeout: timeoutMs,
-    headersTimeout: timeoutMs,
-    bodyTimeout: timeoutMs,
-  });
+  try {
+    return new EnvHttpProxyAgent({
+      // Proxies commonly refuse a tunnel to a plain http port. https is tunnelled regardless.
+      proxyTunnel: false,
+      connectTimeout: timeoutMs,
+      headersTimeout: timeoutMs,
+      bodyTimeout: timeoutMs,
+    });
+  } catch {
+    // The error repeats the variable, which may hold a password.
+    throw upstreamFailed(
+      "cannot be asked: http_proxy or https_proxy is not a URL such as http://host:3128",
+    );
+  }
 }

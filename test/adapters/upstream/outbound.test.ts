@@ -136,6 +136,18 @@ describe("proxy variables", () => {
     expect(await tunnel).toEqual([new URL(url).host, undefined]);
   });
 
+  test("a variable that is no URL is named, and not repeated", async () => {
+    const index = await startFakeIndex();
+    vi.stubEnv("http_proxy", "gate:keeper@127.0.0.1:bad");
+
+    const error = await openSource(index)
+      .getProject("demo")
+      .catch((error) => error);
+
+    expect(error.message).toContain("http_proxy or https_proxy is not a URL");
+    expect(inspect(error)).not.toContain("keeper");
+  });
+
   test("no_proxy goes round it", async () => {
     const [index, proxy] = [await startFakeIndex(), await startProxy("http_proxy", "127.0.0.1")];
 
