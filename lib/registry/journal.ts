@@ -32,7 +32,7 @@ export async function readJournal(
     throw new RegistryError("forbidden", `Only those who manage ${project} may read its journal.`);
   }
   const entries: RegistryEvent[] = [];
-  for (let position = after; entries.length < limit;) {
+  for (let position = Math.max(after, row.bornAfter ?? 0); entries.length < limit;) {
     const page = (await adapter.readJournal({
       after: position,
       limit,

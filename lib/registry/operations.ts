@@ -9,9 +9,10 @@ import { type ProjectOperations, projectOperations } from "./projects/operations
 import { type ProvenanceOperations, provenanceOperations } from "./provenance/operations.js";
 import { type PublisherOperations, publisherOperations } from "./publishers/operations.js";
 import { type TokenOperations, tokenOperations } from "./tokens/operations.js";
+import { type UpstreamOperations, upstreamOperations } from "./upstream/operations.js";
 
 /** All that can be done to an index on somebody's behalf. A refusal is a `RegistryError`. */
-export interface Operations extends ProjectOperations {
+export interface Operations extends ProjectOperations, UpstreamOperations {
   readonly tokens: TokenOperations;
   readonly observations: ObservationOperations;
   readonly advisories: AdvisoryOperations;
@@ -28,6 +29,7 @@ export interface Operations extends ProjectOperations {
 export function operationsFor(core: Core, caller: Caller): Operations {
   return {
     ...projectOperations(core, caller),
+    ...upstreamOperations(core, caller),
     tokens: tokenOperations(core, caller),
     observations: observationOperations(core, caller),
     advisories: advisoryOperations(core, caller),

@@ -1,7 +1,17 @@
 import { checkPrincipal, HOST, type Principal } from "./caller.js";
-import type { Core } from "./core.js";
+import { adapterOf, type Core } from "./core.js";
+import { partnersOf } from "./disclosure/partners.js";
 import type { EventName, RegistryEvent } from "./events.js";
 import { silentLogger } from "./logger.js";
+import {
+  backup,
+  type BackupReport,
+  type ProgressOptions,
+  restore,
+  verify,
+  type VerifyOptions,
+  type VerifyReport,
+} from "./maintenance/index.js";
 import { type Operations, operationsFor } from "./operations.js";
 import { prepareSpool } from "./publishing/spool.js";
 
@@ -17,6 +27,12 @@ export interface Registry extends Operations {
     name: Name,
     listener: (event: RegistryEvent<Name>) => unknown,
   ): () => void;
+  /** Copies everything into a new or empty folder, as of one moment, while others go on writing. */
+  backup(directory: string, options?: ProgressOptions): Promise<BackupReport>;
+  /** Fills empty storage, of any kind, from a backup. */
+  restore(directory: string, options?: ProgressOptions): Promise<BackupReport>;
+  /** Rehashes every file, reports missing or damaged ones, and can sweep unreferenced blobs. */
+  verify(options?: VerifyOptions): Promise<VerifyReport>;
   /** Finishes set-up now instead of on first use, and rejects with the cause if that fails. */
   ready(): Promise<void>;
   /** Resolves if storage answers now, and rejects if it does not. */
@@ -30,6 +46,8 @@ const cores = new WeakMap<Registry, Core>();
 /** Gives a core its public face. */
 export function registryOf(core: Core): Registry {
   const { adapter, sources, upstream, settings } = core;
+  // A wrong partner fails now, not at its first report.
+  partnersOf(settings);
   const stores = [adapter, ...sources, upstream];
   if (settings.access?.read === undefined && process.env.NODE_ENV === "production") {
     warnOfPublicReading(core);
@@ -38,6 +56,10 @@ export function registryOf(core: Core): Registry {
     ...operationsFor(core, HOST),
     as: (principal) => operationsFor(core, { principal: checkPrincipal(principal, "as()") }),
     on: (name, listener) => core.events.on(name, listener),
+    backup: async (directory, options) => backup(adapterOf(core), directory, options),
+    restore: async (directory, options) =>
+      restore(adapterOf(core), directory, options).finally(() => core.freshness.reset()),
+    verify: async (options) => verify(adapterOf(core), options),
     async ready() {
       await Promise.all(stores.map(async (store) => store?.ready?.()));
       if (adapter) await prepareSpool(core);

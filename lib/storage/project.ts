@@ -35,6 +35,8 @@ export interface ProjectRow {
   readonly size: number;
   /** Tells this project from an earlier, deleted one of the same name. */
   readonly id?: string;
+  /** The serial of that earlier project's tombstone. The journal up to there is not this one's. */
+  readonly bornAfter?: number;
   /** Absent means `active`. */
   readonly status?: ProjectStatus;
   readonly statusReason?: string;
