@@ -16,7 +16,7 @@ export interface Call {
 export class Connection {
   readonly timeoutMs: number;
   readonly #given: S3Options["client"];
-  readonly #running = new Set<AbortController>();
+  readonly #running = new Set<(error: Error) => void>();
   #own: Promise<S3Client> | undefined;
   #closed = false;
 
@@ -30,23 +30,23 @@ export class Connection {
     const [sdk, client] = await Promise.all([loadSdk(), this.client()]);
     if (this.#closed) throw outage("storage is closed");
     const controller = new AbortController();
-    const { signal } = controller;
+    const abort = (): void => controller.abort();
     const limit = this.timeoutMs * patience;
-    const timer = setTimeout(() => controller.abort(silence(limit)), limit).unref();
-    this.#running.add(controller);
-    try {
-      // The SDK does not heed the signal while it looks for credentials or waits to retry.
-      return await new Promise<Result>((resolve, reject) => {
-        signal.addEventListener("abort", () => reject(signal.reason as Error));
-        const options = { abortSignal: signal };
-        send({ sdk, client, options, abort: () => controller.abort() }).then(resolve, reject);
-      });
-    } catch (error) {
-      throw asOutage(error);
-    } finally {
-      clearTimeout(timer);
-      this.#running.delete(controller);
-    }
+    return new Promise((resolve, reject) => {
+      // Rejects by itself: the SDK does not heed an abort while it seeks credentials or backs off.
+      const fail = (error: unknown): void => {
+        reject(asOutage(error));
+        abort();
+      };
+      const timer = setTimeout(() => fail(silence(limit)), limit).unref();
+      this.#running.add(fail);
+      void send({ sdk, client, options: { abortSignal: controller.signal }, abort })
+        .then(resolve, fail)
+        .finally(() => {
+          clearTimeout(timer);
+          this.#running.delete(fail);
+        });
+    });
   }
 
   async client(): Promise<S3Client> {
@@ -55,7 +55,7 @@ export class Connection {
 
   async close(): Promise<void> {
     this.#closed = true;
-    for (const controller of this.#running) controller.abort(outage("storage is closed"));
+    for (const fail of this.#running) fail(outage("storage is closed"));
     (await this.#own?.catch(() => undefined))?.destroy();
   }
 }

@@ -130,6 +130,7 @@ export class Listing implements Source {
     let timer: NodeJS.Timeout | undefined;
     const timeUp = new Promise((resolve) => (timer = setTimeout(resolve, until - now).unref()));
     await Promise.race([Promise.all(awaited), timeUp]);
+    for (const file of files) file.waitUntil = 0;
     clearTimeout(timer);
   }
 }

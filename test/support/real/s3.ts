@@ -1,12 +1,7 @@
 import { randomBytes } from "node:crypto";
-import { writeFile } from "node:fs/promises";
+import { rm, writeFile } from "node:fs/promises";
 import path from "node:path";
-import {
-  CreateBucketCommand,
-  GetObjectCommand,
-  PutObjectCommand,
-  S3Client,
-} from "@aws-sdk/client-s3";
+import { CreateBucketCommand, PutObjectCommand, S3Client } from "@aws-sdk/client-s3";
 import { TOOLS_BIN } from "./install.js";
 import { freePort } from "./ports.js";
 import { createWorkplace, startServer, type ServerControls } from "./server-process.js";
@@ -71,7 +66,15 @@ const identity = (keys: typeof WRITER, actions: string[]) => ({
   actions,
 });
 
-/** Starts a SeaweedFS of the caller's own. */
+/** In its first 15 s a master grants room for one write, and then stalls the others. */
+async function checkWarmedUp(masterPort: number): Promise<void> {
+  for (let write = 0; write < 2; write++) {
+    const answer = await (await fetch(`http://127.0.0.1:${masterPort}/dir/assign`)).text();
+    if (!answer.includes('"fid"')) throw new Error(answer);
+  }
+}
+
+/** Starts a SeaweedFS of the caller's own. That takes 17 s, as does starting it again. */
 export async function startS3(): Promise<S3Server & ServerControls> {
   const workplace = await createWorkplace("s3");
   const write = (name: string, text: string) => writeFile(path.join(workplace.cwd, name), text);
@@ -84,11 +87,15 @@ export async function startS3(): Promise<S3Server & ServerControls> {
   await write("master.toml", "[master.volume_growth]\ncopy_1 = 1\n");
 
   const s3 = s3At(await freePort());
-  const ports = [`-s3.port=${s3.port}`, `-s3.port.grpc=${await freePort()}`, "-s3.port.iceberg=0"];
-  for (const part of ["master", "volume", "filer"]) {
-    ports.push(`-${part}.port=${await freePort()}`, `-${part}.port.grpc=${await freePort()}`);
+  const masterPort = await freePort();
+  const ports = [`-s3.port=${s3.port}`, "-s3.port.iceberg=0", `-master.port=${masterPort}`];
+  ports.push(`-filer.port=${await freePort()}`, `-volume.port=${await freePort()}`);
+  const sockets: string[] = [];
+  for (const part of ["master", "volume", "filer", "s3"]) {
+    const port = await freePort();
+    ports.push(`-${part}.port.grpc=${port}`);
+    sockets.push(`/tmp/seaweedfs-${part}-grpc-${port}.sock`);
   }
-  let probeObject: { Bucket: string; Key: string } | undefined;
   const controls = await startServer({
     command: path.join(TOOLS_BIN, "weed"),
     args: [
@@ -99,12 +106,14 @@ export async function startS3(): Promise<S3Server & ServerControls> {
     ],
     workplace,
     stopSignal: "SIGKILL",
-    // The port answers before the volumes do, so only a round trip shows that it is ready.
     async probe() {
-      probeObject ??= { Bucket: await s3.createBucket(), Key: "probe" };
-      await s3.putObject(probeObject.Bucket, probeObject.Key, randomBytes(4096));
-      await (await s3.client.send(new GetObjectCommand(probeObject))).Body?.transformToByteArray();
+      await checkWarmedUp(masterPort);
+      await s3.putObject(await s3.createBucket(), "probe", randomBytes(4096));
     },
   });
-  return { ...s3, ...controls };
+  async function dispose() {
+    await controls.dispose();
+    await Promise.all(sockets.map((socket) => rm(socket, { force: true })));
+  }
+  return { ...s3, ...controls, dispose };
 }
