@@ -1,8 +1,9 @@
 import type { ProjectRow, Role, RoleGrant } from "../storage/index.js";
-import { type Awaitable, type Caller, isOperator, type Principal } from "./caller.js";
+import { type Awaitable, type Caller, isOperator, mintingOf, type Principal } from "./caller.js";
 import type { Core } from "./core.js";
 import { quote, RegistryError } from "./errors.js";
 import { failedCaveat } from "./tokens/caveats.js";
+import type { Grant } from "./tokens/token-record.js";
 
 /** What a caller may be allowed to do with a project. */
 export type Action = "read" | "publish" | "manage";
@@ -35,9 +36,13 @@ const ROLES_THAT_MAY: Record<Exclude<Action, "read">, readonly Role[]> = {
   manage: ["Owner"],
 };
 
-/** Refuses a caller who gave no credentials. */
+/** Refuses a caller who is neither a user nor the host. */
 export function requireCredentials(caller: Caller): void {
   if (caller.principal !== undefined || caller.isHost) return;
+  if (mintingOf(caller)) {
+    const message = "A trusted publisher's token only uploads and reads. Use a user's API token.";
+    throw new RegistryError("forbidden", message);
+  }
   throw new RegistryError(
     "unauthenticated",
     "This needs credentials. Send an API token as a Bearer token, or as the password of the user __token__.",
@@ -46,7 +51,7 @@ export function requireCredentials(caller: Caller): void {
 
 /** Refuses an anonymous caller when reading is closed. */
 export function requireReader(core: Core, caller: Caller): void {
-  if (core.settings.access?.read === "authenticated") requireCredentials(caller);
+  if (isClosed(core) && !mintingOf(caller)) requireCredentials(caller);
 }
 
 /** Whether an answer may depend on who asks, so that no shared cache may keep it. */
@@ -56,6 +61,7 @@ export function readsArePrivate({ settings: { access } }: Core): boolean {
 
 /** Whether the caller reads every project, so that nothing needs asking about each. */
 export function readsEverything(core: Core, caller: Caller): boolean {
+  if (isClosed(core) && mintingOf(caller)) return false;
   return core.settings.access?.authorize === undefined || isOperator(caller);
 }
 
@@ -67,6 +73,11 @@ export async function isAllowed(
   target: Target,
 ): Promise<boolean> {
   if (isOperator(caller)) return true;
+  if (mintingOf(caller)) {
+    if (grantFor(caller, target)) return action !== "manage";
+    // Outside its own projects, a job may do what an anonymous caller may.
+    if (action !== "read" || isClosed(core)) return false;
+  }
   const project = factsOf(target);
   const verdict = await core.settings.access?.authorize?.(caller.principal, action, project);
   if (verdict !== undefined) return verdict === true;
@@ -83,18 +94,26 @@ export function requireWriter(caller: Caller): void {
   }
 }
 
+/** Refuses a caller who can upload nothing at all. */
+export function requireUploader(caller: Caller): void {
+  if (!mintingOf(caller)) requireWriter(caller);
+}
+
+/** What lets a trusted publisher's job into a project, if anything does. */
+export function grantFor(
+  caller: Caller,
+  target: Pick<ProjectRow, "name" | "id"> | string,
+): Grant | undefined {
+  if (typeof target === "string") return undefined;
+  return mintingOf(caller)?.grants.find(
+    ({ project, projectId }) => project === target.name && projectId === target.id,
+  );
+}
+
 /** Refuses a write that the caller's token does not cover. No target means the index as a whole. */
 export function requireTokenScope(caller: Caller, target?: Target): void {
   requireWriter(caller);
-  if (caller.token === undefined) return;
-  const project = typeof target === "string" ? { name: target } : (target ?? null);
-  const { caveats, context } = caller.token;
-  if (failedCaveat(caveats, { ...context, project }) === undefined) return;
-  const what = project ? `the project ${quote(project.name)}` : "this";
-  throw new RegistryError(
-    "forbidden",
-    `This token is limited to certain projects and does not cover ${what}. Use one that does.`,
-  );
+  requireCoverage(caller, target);
 }
 
 /** Refuses a write to a project unless both the caller's token and their user may make it. */
@@ -104,7 +123,9 @@ export async function requirePermission(
   action: Exclude<Action, "read">,
   target: Target,
 ): Promise<void> {
-  requireTokenScope(caller, target);
+  if (action === "publish") requireUploader(caller);
+  else requireWriter(caller);
+  requireCoverage(caller, target);
   if (await isAllowed(core, caller, action, target)) return;
   const { name, exists } = factsOf(target);
   const verb = !exists ? "create" : action === "publish" ? "publish to" : "manage";
@@ -119,6 +140,23 @@ export async function requirePermission(
 export function requireOperator(caller: Caller, what: string): void {
   requireCredentials(caller);
   if (!isOperator(caller)) throw new RegistryError("forbidden", `Only an operator may ${what}.`);
+}
+
+function requireCoverage(caller: Caller, target?: Target): void {
+  if (caller.token === undefined) return;
+  const project = typeof target === "string" ? { name: target } : (target ?? null);
+  const { caveats, context } = caller.token;
+  const isGranted = !mintingOf(caller) || (target !== undefined && grantFor(caller, target));
+  if (isGranted && failedCaveat(caveats, { ...context, project }) === undefined) return;
+  const what = project ? `the project ${quote(project.name)}` : "this";
+  throw new RegistryError(
+    "forbidden",
+    `This token is limited to certain projects and does not cover ${what}. Use one that does.`,
+  );
+}
+
+function isClosed(core: Core): boolean {
+  return core.settings.access?.read === "authenticated";
 }
 
 function factsOf(target: Target): ProjectFacts {

@@ -1,3 +1,4 @@
+import type { Minting } from "./tokens/token-record.js";
 import type { VerifiedToken } from "./tokens/verify.js";
 
 /** Who is calling. A host may add its own fields, by declaration merging in TypeScript. */
@@ -15,7 +16,7 @@ export type ResolveUser = (username: string) => Awaitable<Principal | null | und
 
 /** On whose behalf a rule runs. */
 export interface Caller {
-  /** Absent for the host's own code and for anonymous callers. */
+  /** Absent for the host's own code, for anonymous callers and for trusted publishers. */
   readonly principal?: Principal;
   /** The token that they came with, which may narrow what they can do. */
   readonly token?: VerifiedToken;
@@ -31,6 +32,16 @@ export const ANONYMOUS: Caller = {};
 /** Whether the caller may do everything that their token, if any, allows. */
 export function isOperator({ isHost, principal }: Caller): boolean {
   return isHost === true || principal?.operator === true;
+}
+
+/** What the caller's token was minted for, when the caller is a trusted publisher's job. */
+export function mintingOf({ token }: Caller): Minting | undefined {
+  return token?.record.minted;
+}
+
+/** The caller's name in the journal: a username, a publisher's label, or null for the host. */
+export function actorOf({ principal, token }: Caller): string | null {
+  return principal?.username ?? token?.record.user ?? null;
 }
 
 /** Accepts what a host's hook or code gave as a principal, or says what is wrong with it. */

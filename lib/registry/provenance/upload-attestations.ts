@@ -2,7 +2,7 @@ import { Type } from "@sinclair/typebox";
 import { attestationSchema, type Provenance } from "../../schemas/provenance.js";
 import { quote, RegistryError } from "../errors.js";
 import { inputCheck } from "../input.js";
-import { describeJob, type Job, type JobRule, mismatch } from "../publishers/job.js";
+import type { Job } from "../publishers/job.js";
 import { publisherOfJob } from "./provenance-object.js";
 import { refuseAttestation } from "./refusal.js";
 import { describeSigner, type Signer } from "./signer.js";
@@ -31,9 +31,9 @@ export interface VerifiedAttestations {
   readonly jobs: readonly Job[];
 }
 
-/** Verifies the attestations that came with a file, and bundles them by who signed them. */
+/** Verifies the JSON array of attestations that came with a file, and bundles them by who signed them. */
 export async function verifyAttestations(
-  input: unknown,
+  text: string,
   file: Subject,
   verifier: SignatureVerifier | undefined,
 ): Promise<VerifiedAttestations> {
@@ -43,7 +43,7 @@ export async function verifyAttestations(
       "This index has no trust root, so it cannot verify attestations. Upload without them, or have an operator set the option integrity.trustedRoot to Sigstore's trusted_root.json.",
     );
   }
-  const attestations = checkCount(input).map((item) => structuredClone(checkShape(item)));
+  const attestations = checkCount(parse(text)).map(checkShape);
   checkPredicateTypes(attestations.map((attestation) => checkStatement(attestation, file)));
 
   const jobs: Job[] = [];
@@ -58,14 +58,15 @@ export async function verifyAttestations(
   return { provenance: { version: 1, attestation_bundles: [...bundles.values()] }, jobs };
 }
 
-/** The publisher that a signing job matches. Refuses the job if there is none. */
-export function publisherOf<Rule extends JobRule>(job: Job, publishers: readonly Rule[]): Rule {
-  return (
-    publishers.find((publisher) => mismatch(publisher, job) === undefined) ??
-    refuseAttestation(
-      `was signed by ${describeJob(job)}, which is not a publisher of this project. An owner can add it as one`,
-    )
-  );
+function parse(text: string): unknown {
+  try {
+    // A file that was saved with a byte order mark, and sent as it is, starts with one.
+    return JSON.parse(text.trim());
+  } catch (cause) {
+    throw new RegistryError("invalid_attestation", "The attestations field is not JSON.", {
+      cause,
+    });
+  }
 }
 
 function jobOf(signer: Signer): Job {

@@ -1,9 +1,18 @@
 import type { TrustMaterial } from "@sigstore/verify";
 import type { Attestation } from "../../schemas/provenance.js";
-import { type Issuer, knownIssuers } from "../publishers/issuers.js";
+import { perCore } from "../core.js";
+import { type Issuer, issuersOf, knownIssuers } from "../publishers/issuers.js";
 import { verifySignature } from "./signature.js";
 import { readSigner, type Signer } from "./signer.js";
 import { loadTrustRoot } from "./trust-root.js";
+
+/** A registry's verifier, or `undefined` when it has no trust root. */
+export const verifierOf = perCore((core): SignatureVerifier | undefined => {
+  const trustedRoot = core.settings.integrity?.trustedRoot;
+  return trustedRoot === undefined
+    ? undefined
+    : new SignatureVerifier(trustedRoot, issuersOf(core));
+});
 
 /** Verifies signatures against one trust root, without any connection. */
 export class SignatureVerifier {

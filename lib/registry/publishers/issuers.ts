@@ -1,6 +1,8 @@
 import type { OidcOptions } from "../../schemas/provenance-options.js";
 import type { PublisherKind } from "../../schemas/publisher.js";
+import { perCore } from "../core.js";
 import { quote, RegistryError } from "../errors.js";
+import { optionError } from "../options.js";
 
 /** A CI service that vouches for its jobs. */
 export interface Issuer {
@@ -15,18 +17,20 @@ const PUBLIC_URLS: Record<PublisherKind, string> = {
 };
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
-/** The issuers that the option `oidc` names: the only ones that are ever contacted. */
-export function configuredIssuers(options: OidcOptions | undefined): Issuer[] {
+/** The issuers that the option `oidc` names, and so may be contacted. A wrong one is a TypeError. */
+export const issuersOf = perCore(({ settings }) => configuredIssuers(settings.oidc));
+
+function configuredIssuers(options: OidcOptions | undefined): Issuer[] {
   const issuers: Issuer[] = [];
   for (const [index, given] of (options?.issuers ?? []).entries()) {
-    const name = `The option oidc.issuers[${index}]`;
+    const name = `oidc.issuers[${index}]`;
     const url = tidyUrl(given.url ?? PUBLIC_URLS[given.kind]);
-    if (url === undefined) throw new TypeError(`${name}.url is not a URL.`);
+    if (url === undefined) throw optionError(`${name}.url is not a URL`);
     if (url.startsWith("http:") && !given.allowHttp && !LOOPBACK.test(new URL(url).hostname)) {
-      throw new TypeError(`${name}.url must be https or on loopback, unless allowHttp is set.`);
+      throw optionError(`${name}.url must be https or on loopback, unless allowHttp is set`);
     }
     if (issuers.some((issuer) => issuer.url === url)) {
-      throw new TypeError(`${name} repeats the issuer ${url}.`);
+      throw optionError(`${name} repeats the issuer ${url}`);
     }
     issuers.push({ kind: given.kind, url });
   }

@@ -1,4 +1,4 @@
-import { requireWriter } from "../access.js";
+import { requireUploader } from "../access.js";
 import type { Caller } from "../caller.js";
 import { type Core, perCore } from "../core.js";
 import { RegistryError } from "../errors.js";
@@ -13,7 +13,7 @@ export async function admitUpload<Result>(
   caller: Caller,
   upload: () => Promise<Result>,
 ): Promise<Result> {
-  requireWriter(caller);
+  requireUploader(caller);
   const inFlight = inFlightOf(core);
   const { uploadsInFlight } = core.settings.limits;
   if (inFlight.count >= uploadsInFlight) {

@@ -14,6 +14,8 @@ export interface Distribution {
   readonly content: Uint8Array | AsyncIterable<Uint8Array>;
   /** A detached PGP signature, served at the file's URL plus `.asc`. */
   readonly signature?: Uint8Array;
+  /** PEP 740 attestations, which are verified as an upload's are. */
+  readonly attestations?: readonly object[];
   /** When it was first published, for a file that comes from another index. By default, now. */
   readonly uploadedAt?: Date;
 }
@@ -22,7 +24,7 @@ export interface Distribution {
 export async function publishDistribution(
   core: Core,
   caller: Caller,
-  { filename, content, signature, uploadedAt }: Distribution,
+  { filename, content, signature, attestations, uploadedAt }: Distribution,
 ): Promise<Published> {
   requireWriter(caller);
   const chunks = content instanceof Uint8Array ? Readable.from([content]) : content;
@@ -38,6 +40,7 @@ export async function publishDistribution(
       filename,
       file,
       signature: signature && Buffer.from(signature),
+      attestations: attestations && JSON.stringify(attestations),
       uploadedAt: uploadedAt && timestamp(uploadedAt),
     });
   } finally {

@@ -47,7 +47,7 @@ export async function place(
 }
 
 /** A local project would hide the other one from everybody who installs from this index. */
-async function requireFreeName(core: Core, name: string): Promise<void> {
+export async function requireFreeName(core: Core, name: string): Promise<void> {
   const isListed = (await findInSources(core, name, { hurry: true })) !== undefined;
   if (!isListed && !(await core.upstream?.hasServed(name))) return;
   throw new RegistryError(

@@ -1,15 +1,21 @@
 import type { Readable } from "node:stream";
 import type { FileDigests } from "../../python/digests.js";
 import type { CoreMetadata } from "../../python/metadata.js";
-import type { Awaitable, Caller, Principal } from "../caller.js";
+import type { Provenance } from "../../schemas/provenance.js";
+import { type Awaitable, type Caller, mintingOf, type Principal } from "../caller.js";
 import type { Core } from "../core.js";
 import { RegistryError } from "../errors.js";
+import type { Minting } from "../tokens/token-record.js";
 import type { InspectedUpload } from "./upload.js";
 
 /** A file that has passed every rule of the registry's, and is about to be stored. */
 export interface PublishCandidate {
-  /** Absent when the host's own code publishes. */
+  /** Absent when the host's own code or a trusted publisher publishes. */
   readonly principal: Principal | undefined;
+  /** The CI job, when a trusted publisher publishes. */
+  readonly publisher: Minting["job"] | undefined;
+  /** What the file's attestations came to, once verified, when it has any. */
+  readonly provenance: Provenance | undefined;
   /** The normalised name. */
   readonly project: string;
   readonly version: string;
@@ -31,13 +37,20 @@ export interface PublishCandidate {
 export type BeforePublish = (candidate: PublishCandidate) => Awaitable<string | undefined | void>;
 
 /** Asks the host's `beforePublish` hook, and refuses the upload if it does. */
-export async function askHost(core: Core, caller: Caller, upload: InspectedUpload): Promise<void> {
+export async function askHost(
+  core: Core,
+  caller: Caller,
+  upload: InspectedUpload,
+  provenance: Provenance | undefined,
+): Promise<void> {
   const { beforePublish } = core.settings;
   if (beforePublish === undefined) return;
   const { filename, name, file } = upload;
   const { size, digests, path } = file;
   const refusal: unknown = await beforePublish({
     principal: caller.principal,
+    publisher: structuredClone(mintingOf(caller)?.job),
+    provenance: structuredClone(provenance),
     project: name.project,
     version: name.version.normalized,
     metadata: structuredClone(upload.own.metadata),

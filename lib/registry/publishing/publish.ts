@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import { parseVersion } from "../../python/version.js";
 import {
   type BlobReference,
@@ -8,13 +7,17 @@ import {
   timestamp,
 } from "../../storage/index.js";
 import { blobKeysOf } from "../blobs.js";
-import type { Caller } from "../caller.js";
+import { actorOf, type Caller } from "../caller.js";
 import type { Core } from "../core.js";
 import { RegistryError } from "../errors.js";
 import { latestForRow } from "../project-view.js";
 import { rowOf } from "../projects/change-project.js";
+import type { VerifiedAttestations } from "../provenance/upload-attestations.js";
+import { settlePublishers } from "../publishers/settle.js";
 import { transact } from "../transaction.js";
+import { addMissingProvenance, verifyUpload } from "./attested.js";
 import { inspect } from "./inspect.js";
+import { newProjectRow } from "./new-project.js";
 import { place, type Placement } from "./placement.js";
 import { askHost } from "./policy.js";
 import { type FileBlobs, UploadBlobs } from "./upload-blobs.js";
@@ -36,17 +39,27 @@ const LONGEST_SUMMARY = 512;
 export async function publishUpload(core: Core, caller: Caller, input: Upload): Promise<Published> {
   const upload = await inspect(core, input);
   const placement = await place(core, caller, upload);
-  if (placement.duplicate) return outcome(upload, placement.release, false);
-  if (upload.attestations !== undefined) {
-    throw new RegistryError("invalid_attestation", "Attestations cannot be verified here.");
-  }
-  await askHost(core, caller, upload);
+  const attested = await verifyUpload(core, caller, upload, placement);
+  const published = placement.duplicate
+    ? outcome(upload, placement.release, false)
+    : await store(core, caller, upload, placement, attested);
+  if (attested && !published.created) await addMissingProvenance(core, caller, upload, attested);
+  return published;
+}
 
+async function store(
+  core: Core,
+  caller: Caller,
+  upload: InspectedUpload,
+  placement: Placement,
+  attested: VerifiedAttestations | undefined,
+): Promise<Published> {
+  await askHost(core, caller, upload, attested?.provenance);
   const blobs = new UploadBlobs(core, upload);
   let referenced: readonly string[] = [];
   try {
     const [stored] = await Promise.all([
-      blobs.putFile(undefined),
+      blobs.putFile(attested && Buffer.from(JSON.stringify(attested.provenance))),
       placement.release ? undefined : blobs.putDetails(),
     ]);
     return await transact(core, caller, upload.name.project, async () => {
@@ -55,6 +68,10 @@ export async function publishUpload(core: Core, caller: Caller, input: Upload): 
       if (current.duplicate) return { result: outcome(upload, current.release, false) };
       const release = current.release ?? newRelease(upload, await blobs.putDetails());
       const file = newFile(caller, upload, release, stored);
+      const change = projectChange(caller, upload, current, release, file);
+      const target = { row: change.row, isNew: current.project === undefined };
+      const publishers = await settlePublishers(core, caller, target, attested?.jobs);
+      const { expect, events, ...records } = publishers;
       // From here a failed commit may still have landed, so its blobs are left to the sweep.
       referenced = blobKeysOf([release], [file]);
       const { project } = upload.name;
@@ -68,10 +85,11 @@ export async function publishUpload(core: Core, caller: Caller, input: Upload): 
       return {
         result: outcome(upload, release, true),
         change: {
-          expect: [{ project, serial: current.serial }],
-          project: projectChange(caller, upload, current, release, file),
+          expect: [...expect, { project, serial: current.serial }],
+          project: change,
+          ...records,
         },
-        events: [{ action: "published", project, details }],
+        events: [...events, { action: "published", project, details }],
       };
     });
   } catch (error) {
@@ -108,7 +126,7 @@ function newFile(
     packageType: upload.name.packageType,
     pythonVersion: upload.name.pythonVersion,
     uploadedAt: upload.uploadedAt ?? timestamp(),
-    uploadedBy: caller.principal?.username,
+    uploadedBy: actorOf(caller) ?? undefined,
     requiresPython: release.requiresPython,
     comment: upload.comment,
     ...blobs,
@@ -116,17 +134,16 @@ function newFile(
 }
 
 function projectChange(
-  { principal }: Caller,
+  caller: Caller,
   upload: InspectedUpload,
-  { project, release: existing }: Placement,
+  { project, release: existing, serial }: Placement,
   release: ReleaseRow,
   file: FileRow,
 ): ProjectChange {
   const displayName = upload.metadata.name;
-  const roles = principal ? [{ user: principal.username, role: "Owner" as const }] : [];
-  const before: ProjectChange["row"] = project
+  const before = project
     ? rowOf(project)
-    : { name: upload.name.project, displayName, size: 0, id: randomUUID(), roles };
+    : newProjectRow(caller, upload.name.project, displayName, serial);
   const row = { ...before, size: before.size + upload.file.size };
   // The first upload's metadata for a release is kept.
   if (existing) return { row, putFiles: [file] };

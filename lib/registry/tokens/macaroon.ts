@@ -48,8 +48,10 @@ export function serializeMacaroon({ location, identifier, caveats, signature }: 
 
 /** Reads what {@link serializeMacaroon} writes. Anything else gives `undefined`. */
 export function parseMacaroon(text: string): Macaroon | undefined {
-  if (!/^[\w-]+={0,2}$/.test(text)) return undefined;
-  const reader = new FieldReader(Buffer.from(text, "base64url"));
+  const bytes = Buffer.from(text, "base64url");
+  // Node's decoder skips what it cannot use, so that many texts would give these bytes.
+  if (bytes.toString("base64url") !== text.replace(/={1,2}$/, "")) return undefined;
+  const reader = new FieldReader(bytes);
   if (!reader.skip(VERSION)) return undefined;
   const location = reader.field(LOCATION)?.toString() ?? "";
   const identifier = reader.field(IDENTIFIER);

@@ -6,9 +6,15 @@ import { type Caller, isOperator } from "../caller.js";
 import { adapterOf, type Core } from "../core.js";
 import { quote, RegistryError } from "../errors.js";
 import { inputCheck } from "../input.js";
-import { newRecord, transact } from "../transaction.js";
+import { type Decision, newRecord, transact } from "../transaction.js";
 import { writeCaveat } from "./caveats.js";
-import { getToken, newToken, type TokenRecord, tokenRecordKeys } from "./token-record.js";
+import {
+  getToken,
+  newToken,
+  type StoredToken,
+  type TokenRecord,
+  tokenRecordKeys,
+} from "./token-record.js";
 
 /** Events about tokens. None holds the token itself. */
 export interface TokenEvents {
@@ -82,7 +88,7 @@ async function listTokens(core: Core, caller: Caller, user?: string): Promise<To
   const tokens: TokenInfo[] = [];
   for await (const { id, value } of eachRecord(adapterOf(core), "token")) {
     const record = value as TokenRecord;
-    if (wanted !== undefined && record.user !== wanted) continue;
+    if (record.minted || (wanted !== undefined && record.user !== wanted)) continue;
     tokens.push(describe(record, lastUses.get(id) ?? null));
   }
   return tokens.sort((a, b) => Date.parse(a.createdAt) - Date.parse(b.createdAt));
@@ -92,20 +98,23 @@ async function revokeToken(core: Core, caller: Caller, id: string): Promise<void
   requireTokenScope(caller);
   await transact(core, caller, `token ${id}`, async (adapter) => {
     const stored = await getToken(adapter, id);
-    if (!stored || !(isOperator(caller) || stored.value.user === caller.principal?.username)) {
+    const isOwn = !stored?.value.minted && stored?.value.user === caller.principal?.username;
+    if (!stored || !(isOwn || isOperator(caller))) {
       // The id is left out unless it is short, in case somebody gave the token itself.
       const named = id.length <= 36 ? ` ${quote(id)}` : "";
       throw new RegistryError("not_found", `No token has the id${named}. List the tokens for ids.`);
     }
-    return {
-      result: undefined,
-      change: {
-        expect: [{ kind: "token", id, revision: stored.revision }],
-        deleteRecords: tokenRecordKeys(id),
-      },
-      events: [{ action: "tokenRevoked", project: null, details: { id, user: stored.value.user } }],
-    };
+    return revocationOf(stored);
   });
+}
+
+/** The decision that kills a token. */
+export function revocationOf({ kind, id, revision, value }: StoredToken): Decision<void> {
+  return {
+    result: undefined,
+    change: { expect: [{ kind, id, revision }], deleteRecords: tokenRecordKeys(id) },
+    events: [{ action: "tokenRevoked", project: null, details: { id, user: value.user } }],
+  };
 }
 
 function secondsAhead(time: string): number {

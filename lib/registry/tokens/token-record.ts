@@ -1,4 +1,5 @@
 import { createHmac, randomBytes, randomUUID } from "node:crypto";
+import type { Publisher } from "../../schemas/publisher.js";
 import { type Adapter, type RecordKey, type StoredRecord, timestamp } from "../../storage/index.js";
 import type { Settings } from "../options.js";
 import {
@@ -12,6 +13,7 @@ import {
 /** The value of a `token` record, whose id is the macaroon's identifier. */
 export interface TokenRecord {
   readonly id: string;
+  /** For a minted token, a label for its job, which names no user. */
   readonly user: string;
   readonly description: string;
   /** What its caveats say, repeated here for lists. Null means every project of the user's. */
@@ -22,6 +24,21 @@ export interface TokenRecord {
   readonly expiresAt: string | null;
   /** In base64. Absent when it is derived from `tokenSecret`. */
   readonly rootKey?: string;
+  readonly minted?: Minting;
+}
+
+/** What a token from Trusted Publishing was minted for. */
+export interface Minting {
+  readonly publisherId: string;
+  readonly job: Pick<Publisher, "kind" | "issuer" | "repository" | "workflow" | "environment">;
+  readonly grants: readonly Grant[];
+}
+
+/** A project that a minted token may publish to, while this revision of a publisher stands. */
+export interface Grant {
+  readonly project: string;
+  readonly projectId: string;
+  readonly publisher: RecordKey & { readonly revision: string };
 }
 
 /** A `token` record as storage holds it. */

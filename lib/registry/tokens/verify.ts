@@ -4,7 +4,13 @@ import { adapterOf, type Core } from "../core.js";
 import { RegistryError } from "../errors.js";
 import { newRecord } from "../transaction.js";
 import { type Caveat, type CaveatContext, failedCaveat, parseCaveat } from "./caveats.js";
-import { findIssued, parseToken, type TokenRecord } from "./token-record.js";
+import {
+  findIssued,
+  type Grant,
+  type Minting,
+  parseToken,
+  type TokenRecord,
+} from "./token-record.js";
 
 /** A token whose signature is right and whose caveats held when the request arrived. */
 export interface VerifiedToken {
@@ -42,20 +48,33 @@ export async function callerOfToken(core: Core, text: string): Promise<Caller | 
   }
 
   const { record, caveats, expectations } = known;
-  const context = { now: Date.now() / 1000, userId: record.user };
+  const holder = record.minted
+    ? { publisherId: record.minted.publisherId }
+    : { userId: record.user };
+  const context = { now: Date.now() / 1000, ...holder };
   const failed = failedCaveat(caveats, context);
   if (failed !== undefined) throw refusal(explain(failed, context.now));
+  const token = { record, caveats, expectations, context };
+  if (record.minted) return { token };
   const principal = await principalOf(core, record);
+  if (principal === undefined) throw refusal("belongs to a user who is no longer known");
   if (context.now - known.useNotedAt >= USE_NOTED_EVERY_SECONDS) noteUse(core, known, context.now);
-  return { principal, token: { record, caveats, expectations, context } };
+  return { principal, token };
 }
 
 /** Refuses a token that has been revoked since it was verified. */
 export async function requireUnrevoked(adapter: Adapter, token: VerifiedToken): Promise<void> {
-  for (const { kind, id, revision } of token.expectations) {
-    const current = await adapter.getRecord({ kind, id });
-    if (current?.revision !== revision) throw refusal("has just been revoked");
+  for (const expectation of token.expectations) {
+    if (!(await stillStands(adapter, expectation))) throw refusal("has just been revoked");
   }
+}
+
+/** Whether a record is still at the given revision. */
+export async function stillStands(
+  adapter: Adapter,
+  { kind, id, revision }: RecordKey & { readonly revision: string },
+): Promise<boolean> {
+  return (await adapter.getRecord({ kind, id }))?.revision === revision;
 }
 
 async function lookUp(core: Core, text: string): Promise<KnownToken | undefined> {
@@ -63,19 +82,35 @@ async function lookUp(core: Core, text: string): Promise<KnownToken | undefined>
   if (macaroon === undefined) return undefined;
   const stored = await findIssued(core.settings, adapterOf(core), macaroon);
   if (stored === undefined) throw refusal("is not known here, or has been revoked");
-  const { kind, id, revision, value: record } = stored;
-  if (core.settings.tokenSecret !== undefined && record.rootKey !== undefined) {
+  const { kind, id, revision, value } = stored;
+  if (core.settings.tokenSecret !== undefined && value.rootKey !== undefined) {
     throw refusal("was made without this index's tokenSecret");
   }
+  const minted = value.minted && (await withStandingGrants(adapterOf(core), value.minted));
+  const record = { ...value, minted };
   const caveats = macaroon.caveats.map((caveat) => parseCaveat(caveat.toString()));
   return { record, caveats, expectations: [{ kind, id, revision }], useNotedAt: 0 };
 }
 
-async function principalOf(core: Core, { user, operator }: TokenRecord): Promise<Principal> {
+/** Each project's grant falls alone, so that one project's owner cannot spoil another's release. */
+async function withStandingGrants(adapter: Adapter, minted: Minting): Promise<Minting> {
+  const grants: Grant[] = [];
+  for (const grant of minted.grants) {
+    if (await stillStands(adapter, grant.publisher)) grants.push(grant);
+  }
+  if (grants.length === 0) throw refusal("belongs to a publisher that has been removed");
+  return { ...minted, grants };
+}
+
+/** Who a user is now, for something that they set up earlier. A user who is gone is `undefined`. */
+export async function principalOf(
+  core: Core,
+  { user, operator }: Pick<TokenRecord, "user" | "operator">,
+): Promise<Principal | undefined> {
   const resolveUser = core.settings.access?.resolveUser;
   if (resolveUser === undefined) return { username: user, operator };
   const resolved = await resolveUser(user);
-  if (!resolved) throw refusal("belongs to a user who is no longer known");
+  if (!resolved) return undefined;
   checkPrincipal(resolved, "access.resolveUser");
   // An operator's everyday token is no operator's token, and neither is a former operator's.
   return resolved.operator && !operator ? { ...resolved, operator: false } : resolved;

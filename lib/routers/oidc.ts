@@ -1,0 +1,62 @@
+import { Type } from "@sinclair/typebox";
+import type { Request } from "express";
+import { readJsonBody } from "../http/body.js";
+import { sendJsonError, sendRefusal } from "../http/errors.js";
+import { sendJson } from "../http/pages.js";
+import type { Area, SendError, Site } from "../http/site.js";
+import { RegistryError } from "../registry/errors.js";
+import { inputCheck } from "../registry/input.js";
+import { MintRefusal } from "../registry/publishers/mint-refusal.js";
+import { audienceOf, burnToken, mintToken, NOT_ENABLED } from "../registry/publishers/mint.js";
+
+const checkBody = inputCheck("token request", Type.Object({ token: Type.String() }));
+
+/** Trusted Publishing. The token in the body is the only credential that these routes look at. */
+export const oidcArea: Area = {
+  name: "oidcRouter",
+  needsAdapter: true,
+  routes: (site) => [
+    {
+      method: "get",
+      path: "/_/oidc/audience",
+      async handle(_request, response) {
+        const audience = audienceOf(site.core);
+        if (audience === undefined) throw new RegistryError("forbidden", NOT_ENABLED);
+        sendJson(response, 200, { audience });
+      },
+    },
+    {
+      method: "post",
+      path: "/_/oidc/mint-token",
+      async handle(request, response) {
+        const minted = await mintToken(site.core, await readToken(site, request));
+        sendJson(response, 200, { success: true, ...minted });
+      },
+      sendError: sendMintError,
+    },
+    {
+      // uv gives its token back when it has finished.
+      method: "post",
+      path: "/_/oidc/burn-token",
+      async handle(request, response) {
+        await burnToken(site.core, await readToken(site, request));
+        sendJson(response, 202, { message: "Accepted" });
+      },
+    },
+  ],
+};
+
+async function readToken(site: Site, request: Request): Promise<string> {
+  return checkBody(await readJsonBody(site, request)).token.trim();
+}
+
+/** A refusal takes PyPI's form, which clients print. An outage keeps its status, so that they retry. */
+const sendMintError: SendError = (request, response, error) => {
+  const isMalformed = error.code === "invalid_request";
+  if (!(error instanceof MintRefusal || isMalformed))
+    return sendJsonError(request, response, error);
+  const code = error instanceof MintRefusal ? error.reason : "invalid-payload";
+  const errors = [{ code, description: error.message }];
+  const body = JSON.stringify({ code, message: "Token request failed", errors });
+  sendRefusal(request, response, error, { contentType: "application/json", body, status: 422 });
+};
