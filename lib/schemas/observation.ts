@@ -49,3 +49,8 @@ export type Echo = Static<typeof echoSchema>;
 export const acknowledgementSchema = exactly({ project: Type.String(), thanks: Type.String() });
 /** The answer to an observation. */
 export type Acknowledgement = Static<typeof acknowledgementSchema>;
+
+/** The media type of the danger API's bodies, for one spelling of the service's name. */
+export function dangerMediaType(serviceName: string): string {
+  return `application/vnd.${serviceName}.api-v0-danger+json`;
+}

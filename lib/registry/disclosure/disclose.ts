@@ -28,47 +28,33 @@ const stateOf = perCore(({ settings: { serviceNames, limits } }) => ({
   rate: new RateLimit(limits.disclosuresPerMinute, 60, "disclosures a minute for each partner"),
 }));
 
-/**
- * Revokes the tokens that a partner found exposed: all of them, or none if the report is refused.
- * There are several claims when partners share header names.
- */
-export async function discloseTokens(core: Core, claims: readonly Claim[]): Promise<void> {
-  const { partner, body } = await firstSigned(claims);
-  // Counted only now, so that strangers cannot use up a partner's allowance.
-  stateOf(core).rate.take(partner.name);
-  await revoke(core, partner.name, stateOf(core).check(parseJson(body)));
-}
-
-async function firstSigned(claims: readonly Claim[]): Promise<Claim> {
-  let refusal: RegistryError | undefined;
+/** The partner that signed a report. There are several claims when partners share header names. */
+export async function identifyPartner(claims: readonly Claim[]): Promise<Partner> {
+  let refusal = new RegistryError(
+    "invalid_signature",
+    "A disclosure needs the key identifier header and the signature header that were agreed with this index.",
+  );
   for (const claim of claims) {
     try {
       await checkSignature(claim.partner.keys, claim);
-      return claim;
+      return claim.partner;
     } catch (error) {
       if (!(error instanceof RegistryError)) throw error;
       // An outage outweighs a mismatch: the report may be from the partner that could not be asked.
-      if (refusal?.code !== "unavailable") refusal = error;
+      if (refusal.code !== "unavailable") refusal = error;
     }
   }
-  throw (
-    refusal ??
-    new RegistryError(
-      "invalid_signature",
-      "A disclosure needs the key identifier header and the signature header that were agreed with this index.",
-    )
-  );
+  throw refusal;
 }
 
-function parseJson(body: Uint8Array): unknown {
-  try {
-    return JSON.parse(new TextDecoder().decode(body));
-  } catch (error) {
-    // The parser's own message may quote a token.
-    const place = /at position \d+/.exec((error as Error).message)?.[0];
-    const message = `The body is not valid JSON${place ? ` ${place}` : ""}. Send an array of matches.`;
-    throw new RegistryError("invalid_request", message);
-  }
+/**
+ * Revokes the tokens that a partner found exposed: all of them, or none if the report is refused.
+ * Only signed reports get here, so strangers cannot use up a partner's allowance.
+ */
+export async function discloseTokens(core: Core, partner: Partner, report: unknown): Promise<void> {
+  const { rate, check } = stateOf(core);
+  rate.take(partner.name);
+  await revoke(core, partner.name, check(report));
 }
 
 function revoke(core: Core, partner: string, matches: readonly SecretMatch[]): Promise<void> {

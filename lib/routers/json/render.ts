@@ -1,5 +1,7 @@
+import { filePath, projectPath } from "../../http/links.js";
 import { type CoreMetadata, splitProjectUrl } from "../../python/metadata.js";
 import { RegistryError } from "../../registry/errors.js";
+import { type ReleaseView, yankOf } from "../../registry/project-view.js";
 import type {
   Ownership,
   ProjectDocument,
@@ -8,54 +10,49 @@ import type {
   ReleaseInfo,
 } from "../../schemas/project-document.js";
 import type { Vulnerability } from "../../schemas/vulnerability.js";
-import type { FileRow, Project, ReleaseRow } from "../../storage/index.js";
-import { compareVersions, parseVersion } from "../../python/version.js";
+import type { FileRow, ProjectRow } from "../../storage/index.js";
 
 /** Everything that a JSON API document says. */
 export interface DocumentFacts {
-  readonly project: Project;
-  readonly release: ReleaseRow;
+  readonly project: ProjectRow;
+  readonly release: ReleaseView;
   readonly metadata: Partial<CoreMetadata>;
-  readonly vulnerabilities: readonly Vulnerability[];
-  /** The absolute URL of the mount, without a final slash. */
+  readonly vulnerabilities: Vulnerability[];
+  /** The absolute URL of the mount. */
   readonly base: string;
 }
 
 const HASHING_RETRY_SECONDS = 5;
-const alphabet = new Intl.Collator("en");
 
 /** The document of one release. */
 export function releaseDocument(facts: DocumentFacts): ReleaseDocument {
-  const { project, release } = facts;
-  const files = project.files.filter((file) => file.release === release.key);
+  const { project, release, vulnerabilities } = facts;
   return {
-    info: info(facts, files),
+    info: info(facts),
     last_serial: project.serial,
     ownership: ownership(project),
-    urls: renderFiles(facts, release, files),
-    vulnerabilities: [...facts.vulnerabilities],
+    urls: release.files.map((file) => renderFile(facts, release, file)),
+    vulnerabilities,
   };
 }
 
-/** The document of a project, given its latest release. */
-export function projectDocument(facts: DocumentFacts): ProjectDocument {
-  const filesOf = new Map(facts.project.releases.map(({ key }) => [key, [] as FileRow[]]));
-  for (const file of facts.project.files) filesOf.get(file.release)?.push(file);
-  const releases = facts.project.releases
-    .map((release) => ({ release, version: parseVersion(release.version) }))
-    .sort((a, b) => (a.version && b.version ? compareVersions(a.version, b.version) : 0))
-    .map(({ release }): [string, ReleaseFile[]] => [
-      release.version,
-      renderFiles(facts, release, filesOf.get(release.key) ?? []),
-    ]);
-  return { ...releaseDocument(facts), releases: Object.fromEntries(releases) };
+/** The document of a project, from the facts of its latest release. */
+export function projectDocument(
+  facts: DocumentFacts,
+  releases: readonly ReleaseView[],
+): ProjectDocument {
+  const entries = releases.map((release): [string, ReleaseFile[]] => [
+    release.version,
+    release.files.map((file) => renderFile(facts, release, file)),
+  ]);
+  return { ...releaseDocument(facts), releases: Object.fromEntries(entries) };
 }
 
-function info(
-  { project, release, metadata, base }: DocumentFacts,
-  files: readonly FileRow[],
-): ReleaseInfo {
-  const page = `${base}/project/${project.name}/`;
+/** A release's `info`. What its metadata lacks is empty, and null only where the type allows. */
+export function info({ project, release, metadata, base }: DocumentFacts): ReleaseInfo {
+  const page = base + projectPath(project.name);
+  const { files } = release;
+  // Some sources yank files one by one.
   const yank =
     release.yanked ?? (files.every((file) => file.yanked) ? files[0]?.yanked : undefined);
   return {
@@ -82,7 +79,7 @@ function info(
     project_url: page,
     project_urls: projectUrls(metadata),
     provides_extra: metadata.providesExtra ?? [],
-    release_url: `${page}${encodeURIComponent(release.version)}/`,
+    release_url: base + projectPath(project.name, release.version),
     requires_dist: metadata.requiresDist ?? [],
     requires_python: metadata.requiresPython ?? release.requiresPython ?? null,
     summary: metadata.summary ?? release.summary ?? "",
@@ -103,10 +100,10 @@ function projectUrls(metadata: Partial<CoreMetadata>): Record<string, string> {
   return Object.fromEntries(urls);
 }
 
-function ownership({ roles = [], organization }: Project): Ownership {
+function ownership({ roles = [], organization }: ProjectRow): Ownership {
   const sorted = roles.toSorted(
     (a, b) =>
-      Number(b.role === "Owner") - Number(a.role === "Owner") || alphabet.compare(a.user, b.user),
+      Number(b.role === "Owner") - Number(a.role === "Owner") || a.user.localeCompare(b.user, "en"),
   );
   return {
     organization: organization ?? null,
@@ -114,19 +111,9 @@ function ownership({ roles = [], organization }: Project): Ownership {
   };
 }
 
-function renderFiles(
-  facts: DocumentFacts,
-  release: ReleaseRow,
-  files: readonly FileRow[],
-): ReleaseFile[] {
-  return files
-    .toSorted((a, b) => (a.filename < b.filename ? -1 : 1))
-    .map((file) => renderFile(facts, release, file));
-}
-
 function renderFile(
   { project, base }: DocumentFacts,
-  release: ReleaseRow,
+  release: ReleaseView,
   file: FileRow,
 ): ReleaseFile {
   const { blake2b_256, md5, sha256 } = file.digests;
@@ -134,7 +121,7 @@ function renderFile(
     const message = `The digests of ${file.filename} are not known yet. Try again shortly.`;
     throw new RegistryError("unavailable", message, { retryAfterSeconds: HASHING_RETRY_SECONDS });
   }
-  const yank = release.yanked ?? file.yanked;
+  const yank = yankOf(release, file);
   const metadataDigest = file.coreMetadata?.sha256;
   return {
     comment_text: file.comment ?? "",
@@ -150,7 +137,7 @@ function renderFile(
     size: file.size,
     upload_time: file.uploadedAt.slice(0, "2026-01-31T12:00:00".length),
     upload_time_iso_8601: file.uploadedAt,
-    url: `${base}/packages/${project.name}/${encodeURIComponent(file.filename)}`,
+    url: base + filePath(project.name, file.filename),
     yanked: yank !== undefined,
     yanked_reason: yank?.reason || null,
   };

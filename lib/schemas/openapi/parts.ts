@@ -48,7 +48,10 @@ export function refusals(
   usual: readonly (keyof typeof USUAL_REFUSALS)[],
   own: Record<number, string> = {},
 ): Part {
-  const described = { ...Object.fromEntries(usual.map((n) => [n, USUAL_REFUSALS[n]])), ...own };
+  const described: Record<string, string> = {
+    ...Object.fromEntries(usual.map((n) => [n, USUAL_REFUSALS[n]])),
+    ...own,
+  };
   return Object.fromEntries(
     Object.entries(described).map(([status, words]) => [status, answer(words, errorSchema)]),
   );

@@ -1,9 +1,9 @@
-import { acknowledgementSchema, echoSchema } from "../observation.js";
+import { acknowledgementSchema, dangerMediaType, echoSchema } from "../observation.js";
 import { answer, body, type Part, refusals, type Service } from "./parts.js";
 
 /** The routes that take reports: about projects from users, and about tokens from partners. */
 export function reportPaths(service: Service): Part {
-  const dangerTypes = service.names.map((name) => `application/vnd.${name}.api-v0-danger+json`);
+  const dangerTypes = service.names.map(dangerMediaType);
   const danger = { tags: ["Danger"], security: [{ bearer: [] }] };
   return {
     "/danger-api/echo": {

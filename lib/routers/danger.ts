@@ -1,0 +1,82 @@
+import type { Request } from "express";
+import { readJsonBody } from "../http/body.js";
+import { identify } from "../http/credentials.js";
+import { mediaTypeChooser } from "../http/negotiation.js";
+import { sendJson } from "../http/pages.js";
+import { param } from "../http/request.js";
+import type { Area, Route, Site } from "../http/site.js";
+import { requireCredentials, requireWriter } from "../registry/access.js";
+import { RegistryError } from "../registry/errors.js";
+import { submitObservation } from "../registry/observations.js";
+import { type Acknowledgement, dangerMediaType, type Echo } from "../schemas/observation.js";
+
+/** The danger API (spec 4.1 and 4.2). Its only stated refusal is 400, for media types too. */
+export const dangerArea: Area = {
+  name: "dangerRouter",
+  needsAdapter: true,
+  routes(site) {
+    const types = site.core.settings.serviceNames.map(dangerMediaType);
+    const observations = "/danger-api/projects/:name/observations";
+    return [
+      { method: "get", path: "/danger-api/echo", handle: echoHandler(site, types) },
+      { method: "post", path: observations, handle: observationHandler(site, types) },
+      otherMethods("/danger-api/echo", "GET, HEAD"),
+      otherMethods(observations, "POST"),
+    ];
+  },
+};
+
+function otherMethods(path: string, allowed: string): Route {
+  return {
+    method: "all",
+    path,
+    async handle(_request, response) {
+      response.setHeader("Allow", allowed);
+      throw new RegistryError("method_not_allowed", `This path takes only ${allowed}.`);
+    },
+  };
+}
+
+function echoHandler(site: Site, types: readonly string[]): Route["handle"] {
+  const answerType = answerTypeChooser(types);
+  return async (request, response) => {
+    const caller = await identify(site, request);
+    requireCredentials(caller);
+    const { "content-length": length, "transfer-encoding": chunked } = request.headers;
+    if (Number(length) > 0 || chunked) throw badRequest("This request takes no body.");
+    const echo: Echo = { username: caller.principal?.username ?? "" };
+    sendJson(response, 200, echo, answerType(request));
+  };
+}
+
+function observationHandler(site: Site, types: readonly string[]): Route["handle"] {
+  // Where Accept leaves the choice to us, the answer has the spelling of the request's body.
+  const answerTypes = new Map(types.map((type) => [type, answerTypeChooser([type, ...types])]));
+  return async (request, response) => {
+    const caller = await identify(site, request);
+    requireWriter(caller);
+    const sentType = request.headers["content-type"]?.split(";")[0]?.trim().toLowerCase();
+    const answerType = answerTypes.get(sentType ?? "")?.(request);
+    if (answerType === undefined) throw badRequest(`Content-Type must be ${types.join(" or ")}.`);
+
+    const body = await readJsonBody(site, request);
+    const { project } = await submitObservation(site.core, caller, param(request, "name"), body);
+    const thanks: Acknowledgement = { project: project.displayName, thanks: "for the observation" };
+    sendJson(response, 202, thanks, answerType);
+  };
+}
+
+function answerTypeChooser(types: readonly string[]): (request: Request) => string {
+  const choose = mediaTypeChooser([...types, "application/json"]);
+  return (request) => {
+    const chosen = choose(request);
+    // Whoever takes plain JSON can read this type too.
+    const type = chosen === "application/json" ? types[0] : chosen;
+    if (type === undefined) throw badRequest(`Accept must allow ${types[0]}.`);
+    return type;
+  };
+}
+
+function badRequest(message: string): RegistryError {
+  return new RegistryError("invalid_request", message);
+}

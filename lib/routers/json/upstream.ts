@@ -1,0 +1,77 @@
+import { filePath } from "../../http/links.js";
+import type { ProjectView } from "../../registry/project-view.js";
+import type { Vulnerability } from "../../schemas/vulnerability.js";
+import { type DocumentFacts, info } from "./render.js";
+
+type Fields = Readonly<Record<string, unknown>>;
+
+const BLANK_VULNERABILITY: Vulnerability = {
+  aliases: [],
+  details: "",
+  fixed_in: [],
+  id: "",
+  link: "",
+  source: "",
+  summary: "",
+  withdrawn: null,
+};
+
+const fieldsOf = (value: unknown): Fields => (typeof value === "object" ? { ...value } : {});
+const listOf = (value: unknown): Fields[] => (Array.isArray(value) ? value.map(fieldsOf) : []);
+
+/** The keys of `blank`, each with the upstream's value unless that is null or missing. */
+function fill(blank: object, given: Fields): Fields {
+  return Object.fromEntries(
+    Object.entries(blank).map(([key, empty]) => [key, given[key] ?? empty]),
+  );
+}
+
+/** The version that an upstream's document says it is about. */
+export function versionIn(document: object): string {
+  return String(fieldsOf(fieldsOf(document).info).version);
+}
+
+/**
+ * An upstream's document as we serve it: its links lead to us, our own advisories join its
+ * vulnerabilities, and an empty value of the spec's type stands where PyPI writes null.
+ */
+export function passThrough(
+  document: object,
+  view: ProjectView,
+  facts: DocumentFacts,
+  withReleases: boolean,
+): object {
+  const given = fieldsOf(document);
+  const blank = info(facts);
+  const { package_url, project_url, release_url } = blank;
+  const files = (list: unknown): Fields[] => listOf(list).map((file) => relink(file, view, facts));
+  const releases = Object.entries(fieldsOf(given.releases));
+  const ours = new Set<unknown>(facts.vulnerabilities.map(({ id }) => id));
+  const theirs = listOf(given.vulnerabilities).filter(({ id }) => !ours.has(id));
+  return {
+    info: { ...fill(blank, fieldsOf(given.info)), package_url, project_url, release_url },
+    last_serial: view.row.serial,
+    ownership: fill({ organization: null, roles: [] }, fieldsOf(given.ownership)),
+    urls: files(given.urls),
+    vulnerabilities: [
+      ...theirs.map((vulnerability) => fill(BLANK_VULNERABILITY, vulnerability)),
+      ...facts.vulnerabilities,
+    ],
+    ...(withReleases && {
+      releases: Object.fromEntries(releases.map(([version, list]) => [version, files(list)])),
+    }),
+  };
+}
+
+function relink(file: Fields, view: ProjectView, { base }: DocumentFacts): Fields {
+  const filename = String(file.filename);
+  const sha256 = view.files.get(filename)?.coreMetadata?.sha256;
+  return {
+    ...file,
+    comment_text: file.comment_text ?? "",
+    "core-metadata": sha256 ? { sha256 } : false,
+    downloads: -1,
+    has_sig: false,
+    url: base + filePath(view.row.name, filename),
+  };
+}

@@ -1,0 +1,59 @@
+import type { Request } from "express";
+import Negotiator from "negotiator";
+import { identify } from "../http/credentials.js";
+import { redirect } from "../http/links.js";
+import { type Rendered, sendPage } from "../http/pages.js";
+import type { Area, Route, Site } from "../http/site.js";
+import { readProjectList } from "../registry/project-list.js";
+import { type Sizes, sizesOf } from "../registry/stats.js";
+import type { Stats } from "../schemas/stats.js";
+import { statsPage } from "./web/stats-page.js";
+import { stylesheetRoute } from "./web/stylesheet.js";
+
+const JSON_TYPE = "application/json";
+
+/** The stats API (spec 4.5). */
+export const statsArea: Area = {
+  name: "statsRouter",
+  routes: (site) => [
+    { method: "get", path: "/stats/", handle: statsHandler(site) },
+    {
+      method: "get",
+      path: "/stats",
+      handle: async (request, response) => redirect(site, request, response, "/stats/"),
+    },
+    stylesheetRoute(site),
+  ],
+};
+
+function statsHandler(site: Site): Route["handle"] {
+  return async (request, response) => {
+    const list = await readProjectList(site.core, await identify(site, request));
+    const isJson = asksForJson(request);
+    await sendPage(site, request, response, {
+      key: `stats ${list.selection} ${isJson ? "json" : `html ${site.baseUrl}`}`,
+      stamp: list.stamp,
+      render: () => (isJson ? statsJson(sizesOf(list)) : statsPage(site, request, sizesOf(list))),
+    });
+  };
+}
+
+/** JSON must be named, so a wildcard gets the page. It wins a tie, wherever it stands. */
+function asksForJson({ headers }: Request): boolean {
+  const ranges = headers.accept?.toLowerCase().split(",") ?? [];
+  const json = ranges.find((range) => range.split(";")[0]?.trim() === JSON_TYPE);
+  if (json === undefined) return false;
+  const offers = [JSON_TYPE, "text/html"].map((type) => `${type};charset=utf-8`);
+  const accept = [json, ...ranges.filter((range) => range !== json)].join();
+  return new Negotiator({ headers: { accept } }).mediaType(offers) === offers[0];
+}
+
+function statsJson({ total, largest }: Sizes): Rendered {
+  const stats: Stats = {
+    total_packages_size: total,
+    top_packages: Object.fromEntries(
+      largest.map(({ displayName, size }) => [displayName, { size }]),
+    ),
+  };
+  return { body: JSON.stringify(stats), contentType: JSON_TYPE };
+}
