@@ -1,5 +1,8 @@
 import { type Content, markup } from "./html.js";
 
+/** How much a badge or notice should worry a reader. */
+export type Tone = "plain" | "good" | "warning" | "danger";
+
 const UNITS = ["B", "kB", "MB", "GB", "TB", "PB"];
 const MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(" ");
 
@@ -16,12 +19,11 @@ export function counted(count: number, one: string, many = `${one}s`): string {
   return `${count.toLocaleString("en")} ${count === 1 ? one : many}`;
 }
 
-/** A day in UTC. A source that does not know a time gives the epoch, which shows as nothing. */
+/** The day of a timestamp, in UTC. */
 export function day(timestamp: string): Content {
   const date = new Date(timestamp);
-  if (!(date.getTime() > 0)) return undefined;
   const text = `${date.getUTCDate()} ${MONTHS[date.getUTCMonth()]} ${date.getUTCFullYear()}`;
-  return markup`<time datetime="${date.toISOString()}">${text}</time>`;
+  return markup`<time datetime="${timestamp.slice(0, 10)}">${text}</time>`;
 }
 
 /** Text cut to a length that suits its place on a page. */
@@ -30,7 +32,7 @@ export function clip(text: string, length = 500): string {
 }
 
 /** A short label for a state. The words carry the meaning, and the colour only stresses it. */
-export function badge(label: string, tone: "plain" | "good" | "warning" | "danger"): Content {
+export function badge(label: string, tone: Tone): Content {
   return markup` <span class="badge ${tone}">${label}</span>`;
 }
 

@@ -1,0 +1,93 @@
+import type { Request } from "express";
+import { absoluteMountOf } from "../../http/links.js";
+import type { Site } from "../../http/site.js";
+import { type Content, type Markup, markup } from "./html.js";
+
+/** What Poetry calls this index in the lines to paste. */
+const SOURCE_NAME = "private";
+
+/** The index's absolute URL, with all that a shell could act on percent-encoded: Host is the client's. */
+export function indexUrlOf(site: Site, request: Request): string {
+  return defuse(absoluteMountOf(site, request));
+}
+
+/** The line that installs a requirement with pip. */
+export function pipInstall(indexUrl: string, requirement: string): Markup {
+  return command(`pip install --index-url ${word(`${indexUrl}/simple/`)} ${word(requirement)}`);
+}
+
+/** How to install with each client, and how to authenticate when reading is closed. */
+export function installHelp(site: Site, indexUrl: string): Markup {
+  const simple = word(`${indexUrl}/simple/`);
+  return markup`<section id="install">
+    <h2>Install</h2>
+    ${tool("pip", pipInstall(indexUrl, "PACKAGE"))}
+    ${tool("uv", command(`uv add --default-index ${simple} PACKAGE`))}
+    ${tool(
+      "Poetry",
+      command(
+        `poetry source add ${SOURCE_NAME} ${simple}`,
+        `poetry add --source ${SOURCE_NAME} PACKAGE`,
+      ),
+    )}
+    ${needsCredentials(site) && credentialsHelp(site, indexUrl)}
+  </section>`;
+}
+
+/** How to publish with each client. A bare source takes no uploads. */
+export function publishHelp(site: Site, indexUrl: string): Content {
+  if (site.core.adapter === undefined) return undefined;
+  const legacy = word(`${indexUrl}/legacy/`);
+  const twine = `twine upload --username __token__ --repository-url ${legacy} dist/*`;
+  return markup`<section id="publish">
+    <h2>Publish</h2>
+    <p class="note">Ask whoever runs this index for an API token, and put it in the variable
+      <code>TOKEN</code>. Build your project into <code>dist/</code>, then upload it.</p>
+    ${tool("twine", command(`TWINE_PASSWORD="$TOKEN" ${twine}`))}
+    ${tool("uv", command(`UV_PUBLISH_TOKEN="$TOKEN" uv publish --publish-url ${legacy}`))}
+    ${tool(
+      "Poetry",
+      command(
+        `poetry config repositories.${SOURCE_NAME} ${legacy}`,
+        `POETRY_PYPI_TOKEN_${SOURCE_NAME.toUpperCase()}="$TOKEN" poetry publish --repository ${SOURCE_NAME}`,
+      ),
+    )}
+  </section>`;
+}
+
+/** Whether installers must authenticate. */
+export function needsCredentials({ core }: Site): boolean {
+  return core.settings.access?.read === "authenticated";
+}
+
+function credentialsHelp({ core }: Site, indexUrl: string): Markup {
+  const host = URL.canParse(indexUrl) ? defuse(new URL(indexUrl).hostname) : "HOST";
+  const login = core.adapter ? "__token__ password TOKEN" : "USER password PASSWORD";
+  return markup`<h3 class="tool" id="credentials">Credentials</h3>
+    <p class="note">This index is private. pip, uv and Poetry all read this line from
+      <code>~/.netrc</code>. Fill in ${core.adapter ? "your API token" : "your own credentials"}.</p>
+    ${command(`machine ${host.replace(/[[\]]/g, "")} login ${login}`)}`;
+}
+
+function tool(name: string, lines: Markup): Markup {
+  return markup`<h3 class="tool">${name}</h3>${lines}`;
+}
+
+/** Each word is a box, so that a line wraps between words and not after an option's dashes. */
+function command(...lines: string[]): Markup {
+  const words = lines
+    .join("\n")
+    .split(/(\s)/)
+    .map((part) => (part.trim() ? markup`<span>${part}</span>` : part));
+  return markup`<pre class="command"><code>${words}</code></pre>`;
+}
+
+function word(text: string): string {
+  return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+}
+
+function defuse(url: string): string {
+  return url.replace(/[^\w@%+=:,./~[\]-]+/g, (unsafe) =>
+    Buffer.from(unsafe).toString("hex").toUpperCase().replace(/../g, "%$&"),
+  );
+}

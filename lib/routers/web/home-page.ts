@@ -1,0 +1,79 @@
+import { projectPath } from "../../http/links.js";
+import type { Rendered } from "../../http/pages.js";
+import type { Site } from "../../http/site.js";
+import type { ProjectList } from "../../registry/project-list.js";
+import { recentlyReleased, searchProjects, sliceOf } from "../../registry/search.js";
+import type { ProjectRow } from "../../storage/index.js";
+import { installHelp, publishHelp } from "./commands.js";
+import { badge, clip, counted, day } from "./format.js";
+import { type Markup, markup } from "./html.js";
+import { type Link, renderPage, searchForm } from "./layout.js";
+import { pager } from "./paging.js";
+import { statusBadge } from "./status.js";
+
+const PROJECTS_PER_PAGE = 20;
+const LONGEST_SUMMARY = 200;
+
+/** Everything that selects a home page, besides the projects. */
+export interface HomeChoice {
+  readonly indexUrl: string;
+  /** Empty for the recent releases. */
+  readonly query: string;
+  readonly page: number;
+}
+
+/** Recent releases or the results of a search, beside the lines that set up each client. */
+export function homePage(site: Site, link: Link, list: ProjectList, choice: HomeChoice): Rendered {
+  const { indexUrl, query } = choice;
+  const results = resultsSection(site, link, list, choice);
+  const install = installHelp(site, indexUrl);
+  const publish = publishHelp(site, indexUrl);
+  const count = list.projects.length;
+  return renderPage(site, link, {
+    title: query && `Search for ${query}`,
+    current: "/",
+    banner: markup`<h1>Find a package</h1>
+      <p class="lead">${count > 0 ? counted(count, "project") : "No projects yet"} on this index.</p>
+      ${searchForm(link, query)}`,
+    body:
+      count === 0
+        ? markup`${results}<div class="columns even">${publish}${install}</div>`
+        : markup`<div class="columns wide-side">${results}<div>${install}${publish}</div></div>`,
+  });
+}
+
+function resultsSection(site: Site, link: Link, list: ProjectList, choice: HomeChoice): Markup {
+  const { query } = choice;
+  const found = query ? searchProjects(list, query) : recentlyReleased(list);
+  const slice = sliceOf(found, choice.page, PROJECTS_PER_PAGE);
+  const hrefOf = (page: number): string =>
+    `?${new URLSearchParams({ ...(query && { q: query }), page: String(page) }).toString()}`;
+  const rows = slice.items.map((project) => projectRow(link, project));
+  return markup`<section id="projects">
+    <h2>${query ? `${counted(slice.total, "project")} for “${query}”` : "Recent releases"}</h2>
+    ${rows.length > 0 ? markup`<ol class="rows">${rows}</ol>` : nothingFound(site, query)}
+    ${pager("Pages of projects", slice, hrefOf)}
+  </section>`;
+}
+
+function nothingFound({ core }: Site, query: string): Markup {
+  const first = core.adapter && " Publish the first project with one of the lines below.";
+  const text = query
+    ? "No name or summary has all of those words. Try fewer, or a part of the name."
+    : ["There is nothing here yet.", first];
+  const upstream = core.upstream && " Projects of the upstream index install, but are not listed.";
+  return markup`<p class="empty">${text}${upstream}</p>`;
+}
+
+function projectRow(link: Link, project: ProjectRow): Markup {
+  const { name, displayName, latest } = project;
+  return markup`<li>
+    <div class="row">
+      <h3><a href="${link(projectPath(name))}">${displayName}</a>
+        ${latest && markup`<span class="muted">${latest.version}</span>`}
+        ${statusBadge(project)}${latest?.yanked && badge("Yanked", "warning")}</h3>
+      ${latest && day(latest.createdAt)}
+    </div>
+    ${latest?.summary && markup`<p>${clip(latest.summary, LONGEST_SUMMARY)}</p>`}
+  </li>`;
+}

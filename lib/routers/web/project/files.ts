@@ -1,0 +1,108 @@
+import { filePath, provenancePath } from "../../../http/links.js";
+import { readBlob } from "../../../registry/blobs.js";
+import { type ProjectView, type ReleaseView, yankOf } from "../../../registry/project-view.js";
+import { sliceOf } from "../../../registry/search.js";
+import type { Provenance } from "../../../schemas/provenance.js";
+import type { FileRow, HashName } from "../../../storage/index.js";
+import { badge, clip, day, factRow, formatSize } from "../format.js";
+import { type Content, type Markup, markup } from "../html.js";
+import type { Link } from "../layout.js";
+import { pager } from "../paging.js";
+import type { Section } from "./sections.js";
+
+const FILES_PER_PAGE = 25;
+
+const HASH_LABELS: Record<HashName, string> = {
+  sha256: "SHA-256",
+  sha512: "SHA-512",
+  sha384: "SHA-384",
+  sha224: "SHA-224",
+  blake2b_256: "BLAKE2b-256",
+  sha1: "SHA-1",
+  md5: "MD5",
+};
+
+/** One page of a release's files. */
+export async function filesSection(
+  link: Link,
+  view: ProjectView,
+  release: ReleaseView,
+  page: number,
+): Promise<Section> {
+  const slice = sliceOf(release.files, page, FILES_PER_PAGE);
+  const rows = await Promise.all(slice.items.map((file) => fileRow(link, view, release, file)));
+  const content =
+    rows.length === 0
+      ? markup`<p class="empty">This release has no files.</p>`
+      : markup`<ul class="rows">${rows}</ul>
+        ${pager("Pages of files", slice, (number) => `?files=${number}#files`)}`;
+  return { id: "files", title: "Files", count: slice.total, content };
+}
+
+/** A badge for a release with provenance. It claims no more than holds for the files it counts. */
+export function provenanceSummary({ files }: ReleaseView): Content {
+  const { length } = files.filter(({ provenance }) => provenance?.verified);
+  if (length === 0) return undefined;
+  const some = length < files.length ? ` for ${length} of ${files.length} files` : "";
+  return badge(`Provenance verified${some}`, "good");
+}
+
+async function fileRow(
+  link: Link,
+  view: ProjectView,
+  release: ReleaseView,
+  file: FileRow,
+): Promise<Markup> {
+  const { filename, size } = file;
+  const href = link(filePath(view.row.name, filename));
+  const yank = yankOf(release, file);
+  const attestations = link(provenancePath(view.row.name, release.version, filename));
+  return markup`<li>
+    <div class="row">
+      <span><a href="${href}">${filename}</a>${yank && badge("Yanked", "warning")}</span>
+      ${size !== undefined && markup`<data value="${size}">${formatSize(size)}</data>`}
+    </div>
+    ${factRow(
+      file.packageType === "sdist" ? "Source distribution" : `Wheel for ${file.pythonVersion}`,
+      markup`Uploaded ${day(file.uploadedAt)}${file.uploadedBy && ` by ${clip(file.uploadedBy)}`}`,
+      file.signature && markup`<a href="${href}.asc">PGP signature</a>`,
+      file.yanked?.reason && `Yanked: ${clip(file.yanked.reason)}`,
+      file.comment && clip(file.comment),
+    )}
+    ${await provenanceRow(view, file, attestations)}
+    ${hashes(file)}
+  </li>`;
+}
+
+async function provenanceRow(
+  view: ProjectView,
+  { provenance }: FileRow,
+  href: string,
+): Promise<Content> {
+  if (provenance === undefined) return undefined;
+  const stored = JSON.parse((await readBlob(view, provenance.key)).toString()) as Provenance;
+  const publishers = stored.attestation_bundles.map(({ publisher }) => {
+    const { kind, repository, email, workflow } = publisher;
+    return `${repository || email || "an account"} on ${kind}${workflow && ` (${workflow})`}`;
+  });
+  const who = clip([...new Set(publishers)].join(", "));
+  return factRow(
+    provenance.verified
+      ? badge("Provenance verified", "good")
+      : badge("Provenance not verified", "plain"),
+    `${provenance.verified ? "Published by" : "Claims to be from"} ${who}`,
+    markup`<a href="${href}">Attestations</a>`,
+  );
+}
+
+/** The best hash is in sight, and the others are a click away. */
+function hashes({ digests }: FileRow): Content {
+  const [best, ...others] = Object.entries(HASH_LABELS).flatMap(([name, label]) => {
+    const digest = digests[name as HashName];
+    return digest ? markup`<p class="hash">${label} <code>${digest}</code></p>` : [];
+  });
+  return [
+    best,
+    others.length > 0 && markup`<details><summary>More hashes</summary>${others}</details>`,
+  ];
+}

@@ -1,0 +1,55 @@
+import { projectPath } from "../../../http/links.js";
+import { parseVersion } from "../../../python/version.js";
+import { vulnerabilitiesOf } from "../../../registry/advisories/lookup.js";
+import type { Core } from "../../../registry/core.js";
+import type { ProjectView, ReleaseView } from "../../../registry/project-view.js";
+import { sliceOf } from "../../../registry/search.js";
+import { badge, clip, counted, day } from "../format.js";
+import { type Markup, markup } from "../html.js";
+import type { Link } from "../layout.js";
+import { pager } from "../paging.js";
+import { releaseYank, stands } from "./facts.js";
+import type { Section } from "./sections.js";
+
+const RELEASES_PER_PAGE = 25;
+
+/** One page of a project's releases, highest first: by default, that with the release shown. */
+export async function historySection(
+  core: Core,
+  link: Link,
+  view: ProjectView,
+  shown: { readonly release: ReleaseView; readonly latest: ReleaseView | undefined },
+  page: number | undefined,
+): Promise<Section> {
+  const releases = view.releases.toReversed();
+  const ownPage = Math.floor(releases.indexOf(shown.release) / RELEASES_PER_PAGE) + 1;
+  const slice = sliceOf(releases, page ?? ownPage, RELEASES_PER_PAGE);
+
+  async function row(release: ReleaseView): Promise<Markup> {
+    const { version } = release;
+    const yank = releaseYank(release);
+    const { length } = (await vulnerabilitiesOf(core, view.row.name, version)).filter(stands);
+    const current = release === shown.release && markup` aria-current="true"`;
+    const badges = [
+      release === shown.latest && badge("Latest", "good"),
+      parseVersion(version)?.isPrerelease && badge("Pre-release", "plain"),
+      yank && badge("Yanked", "warning"),
+      length > 0 && badge(counted(length, "vulnerability", "vulnerabilities"), "danger"),
+    ];
+    return markup`<li>
+      <div class="row">
+        <span><a href="${link(projectPath(view.row.name, version))}"${current}>${version}</a>${badges}</span>
+        ${day(release.createdAt)}
+      </div>
+      ${yank?.reason && markup`<p class="facts">${clip(yank.reason, 200)}</p>`}
+    </li>`;
+  }
+
+  return {
+    id: "history",
+    title: "Releases",
+    count: slice.total,
+    content: markup`<ol class="rows tight">${await Promise.all(slice.items.map(row))}</ol>
+      ${pager("Pages of releases", slice, (number) => `?history=${number}#history`)}`,
+  };
+}

@@ -1,0 +1,97 @@
+import { projectPath } from "../../../http/links.js";
+import type { Rendered } from "../../../http/pages.js";
+import type { Site } from "../../../http/site.js";
+import {
+  isQuarantined,
+  latestOf,
+  type ProjectView,
+  type ReleaseView,
+} from "../../../registry/project-view.js";
+import { isProvenanceEnabled } from "../../../registry/provenance/switch.js";
+import { needsCredentials, pipInstall } from "../commands.js";
+import { clip, day, factRow } from "../format.js";
+import { type Content, type Markup, markup } from "../html.js";
+import { type Link, renderPage } from "../layout.js";
+import { dependenciesSection } from "./dependencies.js";
+import { readReleaseFacts, releaseYank } from "./facts.js";
+import { filesSection, provenanceSummary } from "./files.js";
+import { historySection } from "./history.js";
+import { statusNotice, vulnerabilityNotice, yankNotice } from "./notices.js";
+import { type Section, sectionsWithJumps } from "./sections.js";
+import { metadataSidebar, ownersSection } from "./sidebar.js";
+import { vulnerabilitiesSection } from "./vulnerabilities.js";
+
+/** Everything that selects a project's page, besides its path. */
+export interface ProjectChoice {
+  readonly indexUrl: string;
+  readonly filesPage: number;
+  /** By default, the page that has the release shown. */
+  readonly historyPage: number | undefined;
+}
+
+/** The page of one release, or without `pinned`, of the project and its latest release. */
+export async function projectPage(
+  site: Site,
+  link: Link,
+  view: ProjectView,
+  pinned: ReleaseView | undefined,
+  choice: ProjectChoice,
+): Promise<Rendered> {
+  const { row } = view;
+  const latest = latestOf(view.releases);
+  const release = pinned ?? latest;
+  if (release === undefined) return pageWithoutReleases(site, link, view);
+
+  const { metadata, readme, vulnerabilities } = await readReleaseFacts(site.core, view, release);
+  const offered = (await isProvenanceEnabled(site.core)) ? release : withoutProvenance(release);
+  const sections: (Section | undefined)[] = [
+    vulnerabilitiesSection(vulnerabilities),
+    { id: "description", title: "Description", content: readme },
+    dependenciesSection(metadata),
+    isQuarantined(row) ? undefined : await filesSection(link, view, offered, choice.filesPage),
+    await historySection(site.core, link, view, { release, latest }, choice.historyPage),
+  ];
+  const summary = metadata.summary ?? release.summary;
+  // An installer passes over a yanked release unless it is asked for exactly.
+  const requirement = pinned || releaseYank(release) ? `${row.name}==${release.version}` : row.name;
+  const isOffered = !isQuarantined(row) && release.files.length > 0;
+  return renderPage(site, link, {
+    title: pinned ? `${row.displayName} ${release.version}` : row.displayName,
+    banner: markup`<h1>${row.displayName} <span class="version">${release.version}</span></h1>
+      ${summary && markup`<p class="lead">${clip(summary)}</p>`}
+      ${factRow(
+        markup`Released ${day(release.createdAt)}`,
+        release === latest
+          ? "Latest release"
+          : markup`<a href="${link(projectPath(row.name))}">The latest release is ${latest?.version}</a>`,
+        view.origin === "upstream" && "From the upstream index",
+        isOffered && provenanceSummary(offered),
+      )}
+      ${isOffered && installLine(site, link, choice.indexUrl, requirement)}`,
+    body: markup`${statusNotice(row)}${yankNotice(release)}${vulnerabilityNotice(vulnerabilities)}
+      <div class="columns">
+        <div>${sectionsWithJumps(sections)}</div>
+        <div class="side">${metadataSidebar(row, release, metadata)}</div>
+      </div>`,
+  });
+}
+
+function withoutProvenance(release: ReleaseView): ReleaseView {
+  return { ...release, files: release.files.map((file) => ({ ...file, provenance: undefined })) };
+}
+
+function installLine(site: Site, link: Link, indexUrl: string, requirement: string): Markup {
+  const help: Content = needsCredentials(site)
+    ? markup`This needs <a href="${link("/")}#credentials">credentials</a>. `
+    : undefined;
+  return markup`${pipInstall(indexUrl, requirement)}
+    <p class="note">${help}There are also <a href="${link("/")}#install">lines for uv and Poetry</a>.</p>`;
+}
+
+function pageWithoutReleases(site: Site, link: Link, { row }: ProjectView): Rendered {
+  return renderPage(site, link, {
+    title: row.displayName,
+    banner: markup`<h1>${row.displayName}</h1><p class="lead">This project has no releases.</p>`,
+    body: markup`${statusNotice(row)}<div class="side">${ownersSection(row)}</div>`,
+  });
+}

@@ -1,0 +1,38 @@
+import { type Content, type Markup, markup } from "../html.js";
+
+/** Metadata may hold megabytes of entries, which nobody would read. */
+const MOST_ENTRIES = 300;
+
+/** One titled part of a project's page. */
+export interface Section {
+  readonly id: string;
+  readonly title: string;
+  /** How many things it lists. */
+  readonly count?: number;
+  readonly content: Content;
+}
+
+/** The sections, after links that jump to each: a description can be long. */
+export function sectionsWithJumps(optional: readonly (Section | undefined)[]): Markup {
+  const sections = optional.filter((section) => section !== undefined);
+  const jumps = sections.map(
+    ({ id, title, count }) =>
+      markup`<a href="#${id}">${title} <span class="muted">${count?.toLocaleString("en")}</span></a>`,
+  );
+  return markup`<nav class="jumps" aria-label="On this page">${jumps}</nav>
+    ${sections.map(
+      ({ id, title, content }) => markup`<section id="${id}"><h2>${title}</h2>${content}</section>`,
+    )}`;
+}
+
+/** List items for the first few hundred entries, and one that counts the rest. */
+export function listItems<Entry>(
+  entries: readonly Entry[],
+  show: (entry: Entry) => Content,
+): Content {
+  const rest = entries.length - MOST_ENTRIES;
+  return [
+    entries.slice(0, MOST_ENTRIES).map((entry) => markup`<li>${show(entry)}</li>`),
+    rest > 0 && markup`<li class="muted">and ${rest.toLocaleString("en")} more</li>`,
+  ];
+}
