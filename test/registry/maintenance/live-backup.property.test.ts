@@ -76,6 +76,23 @@ test("whatever is written between its reads, a backup is the storage at one posi
   );
 });
 
+test.each(["publisher", "remove"])(
+  "a %s change just as a changed project is read again is all in, or all out",
+  async (action) => {
+    for (let delay = 0; delay < 6; delay++) {
+      const { storage, write, replay } = await busyStorage();
+      let reads = 0;
+      let left = delay;
+      const { report, rows } = await backUpDuring(storage, async (method, name) => {
+        if (method === "getProject" && name === "a" && ++reads <= 2) await write("publisher", "a");
+        if (reads > 2 && left-- === 0) await write(action, "a");
+      });
+      expect(report.exact).toBe(true);
+      expect(rows).toEqual(await replay((position) => position <= report.position));
+    }
+  },
+);
+
 const isRead = (method) => method !== "openBlob";
 
 test.each([
