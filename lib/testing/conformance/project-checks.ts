@@ -12,6 +12,7 @@ const fullRow = (text: string): Required<Omit<ProjectRow, "serial">> => ({
   displayName: text,
   size: Number.MAX_SAFE_INTEGER,
   id: text,
+  bornAfter: 2 ** 40,
   status: "quarantined",
   statusReason: text,
   roles: [
