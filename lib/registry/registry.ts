@@ -13,6 +13,8 @@ import {
   type VerifyReport,
 } from "./maintenance/index.js";
 import { type Operations, operationsFor } from "./operations.js";
+import { verifierOf } from "./provenance/verifier.js";
+import { issuersOf } from "./publishers/issuers.js";
 import { prepareSpool } from "./publishing/spool.js";
 
 /** An index: its rules, and its programmatic API. Called directly, it may do everything. */
@@ -46,8 +48,9 @@ const cores = new WeakMap<Registry, Core>();
 /** Gives a core its public face. */
 export function registryOf(core: Core): Registry {
   const { adapter, sources, upstream, settings } = core;
-  // A wrong partner fails now, not at its first report.
+  // A wrong partner or issuer fails now, not at its first request.
   partnersOf(settings);
+  issuersOf(core);
   const stores = [adapter, ...sources, upstream];
   if (settings.access?.read === undefined && process.env.NODE_ENV === "production") {
     warnOfPublicReading(core);
@@ -62,6 +65,7 @@ export function registryOf(core: Core): Registry {
     verify: async (options) => verify(adapterOf(core), options),
     async ready() {
       await Promise.all(stores.map(async (store) => store?.ready?.()));
+      await verifierOf(core)?.ready();
       if (adapter) await prepareSpool(core);
     },
     async checkHealth() {

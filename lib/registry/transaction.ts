@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout } from "node:timers/promises";
 import { type Adapter, type Change, type StoredRecord, timestamp } from "../storage/index.js";
-import type { Caller } from "./caller.js";
+import { actorOf, type Caller } from "./caller.js";
 import { adapterOf, type Core, perCore } from "./core.js";
 import { RegistryError } from "./errors.js";
 import type { NewEvent, RegistryEvent } from "./events.js";
@@ -51,7 +51,7 @@ async function commit<Result>(
   decide: (adapter: Adapter) => Promise<Decision<Result>>,
 ): Promise<Result> {
   const adapter = adapterOf(core);
-  const actor = caller.principal?.username ?? null;
+  const actor = actorOf(caller);
   for (let attempt = 1; attempt <= MOST_ATTEMPTS; attempt += 1) {
     const { result, change, events = [] } = await decide(adapter);
     if (change === undefined && events.length === 0) return result;

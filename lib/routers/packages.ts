@@ -124,8 +124,9 @@ async function sendStream(
 }
 
 function cacheControlOf({ core }: Site, { view }: Download): string {
-  const audience = readsArePrivate(core) ? "private" : "public";
+  // Never `public`, which would let a shared cache keep what the host's own login guards.
+  const audience = readsArePrivate(core) ? "private, " : "";
   // Whoever owns a listed bucket can replace an object, which we cannot forbid.
   const lifetime = view.origin === "source" ? "no-cache" : "max-age=31536000, immutable";
-  return `${audience}, ${lifetime}, no-transform`;
+  return `${audience}${lifetime}, no-transform`;
 }

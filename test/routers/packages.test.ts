@@ -28,7 +28,7 @@ describe.each([
       etag,
       "content-length": String(size),
       "accept-ranges": "bytes",
-      "cache-control": "public, max-age=31536000, immutable, no-transform",
+      "cache-control": "max-age=31536000, immutable, no-transform",
     };
     const whole = await get().expect(200);
     expect(sha256(whole.body)).toBe(sha256(file.content));

@@ -2,6 +2,7 @@ import { Busboy, type BusboyFileStream, type BusboyInstance } from "@fastify/bus
 import type { Request } from "express";
 import { finished } from "node:stream";
 import { buffer } from "node:stream/consumers";
+import { isConsumed } from "../../http/body.js";
 import { watchingForStall } from "../../http/idle.js";
 import type { Site } from "../../http/site.js";
 import { quote, RegistryError } from "../../registry/errors.js";
@@ -46,7 +47,7 @@ function parserFor(request: Request, limits: Limits): BusboyInstance {
     const message = "An upload must be multipart/form-data with a boundary, as twine sends it.";
     throw new RegistryError("invalid_request", message);
   }
-  if (request.readableEnded) {
+  if (isConsumed(request)) {
     const message = "A body parser of the host's read this upload. Mount the index before it.";
     throw new RegistryError("host_setup", message);
   }
