@@ -1,0 +1,53 @@
+import { cpus } from "node:os";
+import { parseArgs } from "node:util";
+import { installRealParts } from "../support/real/install.js";
+import { uploadAll } from "./client.js";
+import { corpus, writeCorpus } from "./corpus.js";
+import { downloads, mixed, pages, postgres, proxied } from "./reads.js";
+import { scale } from "./scale.js";
+import { startIndex } from "./servers.js";
+import { hugeUploads, smallUploads } from "./uploads.js";
+
+let seeded;
+const onCorpus = (part) => async (run) => {
+  if (seeded === undefined) await uploadAll((seeded = await startIndex()), corpus());
+  await part(run, seeded);
+};
+
+/** In this order, since `downloads` and `mixed` add to the corpus. */
+const parts = {
+  pages: onCorpus(pages),
+  proxied: onCorpus(proxied),
+  downloads: onCorpus(downloads),
+  mixed: onCorpus(mixed),
+  postgres,
+  uploads: smallUploads,
+  huge: hugeUploads,
+  scale,
+};
+
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: {
+    peer: { type: "string" },
+    rounds: { type: "string", default: "5" },
+    seconds: { type: "string", default: "2" },
+    "write-corpus": { type: "string" },
+  },
+});
+const unknown = positionals.find((name) => !(name in parts));
+if (unknown)
+  throw new Error(`No part is named ${unknown}. There are: ${Object.keys(parts).join(", ")}.`);
+
+if (values["write-corpus"]) {
+  writeCorpus(values["write-corpus"]);
+} else {
+  installRealParts();
+  const run = { rounds: Number(values.rounds), seconds: Number(values.seconds), peer: values.peer };
+  console.log(`Node ${process.version}, ${cpus().length} x ${cpus()[0].model}`);
+  console.log(`The median of ${run.rounds} alternating rounds of ${run.seconds} s\n`);
+  for (const [name, part] of Object.entries(parts)) {
+    if (positionals.length === 0 || positionals.includes(name)) await part(run);
+  }
+  await seeded?.stop();
+}
