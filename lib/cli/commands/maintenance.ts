@@ -1,0 +1,80 @@
+import type { Command } from "commander";
+import type { BackupReport, VerifyReport } from "../../registry/maintenance/index.js";
+import { FAILED } from "../failure.js";
+import { duration, jsonFlag } from "../flags.js";
+import { counted, formatSize, note, print, printJson } from "../output.js";
+import { progressNotes } from "../progress.js";
+import { withRegistry } from "../with-registry.js";
+
+interface Flags {
+  json?: boolean;
+  sweep?: boolean;
+  grace?: number;
+}
+
+/** Adds `backup`, `restore` and `verify`. */
+export function addMaintenanceCommands(program: Command): void {
+  program
+    .command("backup <dir>")
+    .description("copy the whole index to a new folder, while it runs")
+    .addOption(jsonFlag())
+    .action(backup);
+  program
+    .command("restore <dir>")
+    .description("fill an empty index, on any storage, from a backup")
+    .addOption(jsonFlag())
+    .action(restore);
+  program
+    .command("verify")
+    .description("rehash every file, and report those missing or damaged")
+    .option("--sweep", "delete stored files that nothing refers to")
+    .option("--grace <duration>", "sweep only files this old (default: 1d)", duration)
+    .addOption(jsonFlag())
+    .action(verify);
+}
+
+async function backup(folder: string, flags: Flags, command: Command): Promise<void> {
+  const onProgress = progressNotes();
+  const report = await withRegistry(command, (registry) => registry.backup(folder, { onProgress }));
+  printCopied("Backed up", report, flags);
+}
+
+async function restore(folder: string, flags: Flags, command: Command): Promise<void> {
+  const onProgress = progressNotes();
+  const report = await withRegistry(
+    command,
+    (registry) => registry.restore(folder, { onProgress }),
+    { create: true },
+  );
+  printCopied("Restored", report, flags);
+}
+
+function printCopied(verb: string, report: BackupReport, { json }: Flags): void {
+  const { projects, blobs, bytes, position, exact } = report;
+  if (!exact) {
+    note(
+      "warning: the index was too busy for one exact moment, so the backup has some later changes.",
+    );
+  }
+  if (json) return printJson(report);
+  const amount = `${counted(projects, "project")} and ${counted(blobs, "stored file")}`;
+  print(`${verb} ${amount} (${formatSize(bytes)}), up to position ${position} of the log.`);
+}
+
+async function verify({ sweep, grace, json }: Flags, command: Command): Promise<void> {
+  const options = { sweep, graceSeconds: grace, onProgress: progressNotes() };
+  const report = await withRegistry(command, (registry) => registry.verify(options));
+  if (json) printJson(report);
+  else printFindings(report);
+  if (report.missing.length + report.damaged.length > 0) process.exitCode = FAILED;
+}
+
+function printFindings(report: VerifyReport): void {
+  const { blobs, bytes, missing, damaged, unreferenced, swept } = report;
+  for (const { owner, key } of missing) print(`missing: ${owner} (${key})`);
+  for (const { owner, key } of damaged) print(`damaged: ${owner} (${key})`);
+  print(
+    `Checked ${counted(blobs, "stored file")} (${formatSize(bytes)}): ${missing.length} missing, ` +
+      `${damaged.length} damaged, ${unreferenced.length} unreferenced, ${swept.length} swept.`,
+  );
+}

@@ -1,0 +1,94 @@
+import { type Command, Option } from "commander";
+import { UsageError } from "../failure.js";
+import { actorFlag, DAY, duration, jsonFlag, size, upstreamFlag, wholeNumber } from "../flags.js";
+import { counted, formatSize, note, printJson, printTable } from "../output.js";
+import { asOperator } from "../with-registry.js";
+
+interface PruneFlags {
+  project?: string;
+  olderThan?: number;
+  keep?: number;
+  cache?: boolean;
+  maxSize?: number;
+  apply?: boolean;
+  json?: boolean;
+}
+
+const EXAMPLES = `
+Examples:
+  express-pypi prune --older-than 90d --keep 5
+  express-pypi prune --cache --max-size 50GB --apply`;
+
+/** Adds `prune`. */
+export function addPruneCommand(program: Command): void {
+  const cache = new Option("--cache", "prune cached upstream files, not releases");
+  program
+    .command("prune")
+    .description("list old dev and pre-releases or cached upstream files; --apply deletes them")
+    .option(
+      "--older-than <duration>",
+      "only those this old, or with --cache this long unused",
+      duration,
+    )
+    .option("--keep <count>", "spare each project's newest few", wholeNumber(0))
+    .option("--project <name>", "only this project's releases")
+    .addOption(cache.conflicts(["keep", "project"]))
+    .option("--max-size <size>", "with --cache: evict until the rest fits, such as 50GB", size)
+    .addOption(upstreamFlag())
+    .option("--apply", "delete them")
+    .addOption(actorFlag())
+    .addOption(jsonFlag())
+    .addHelpText("after", EXAMPLES)
+    .action((flags: PruneFlags, command: Command) =>
+      (flags.cache ? pruneCache : pruneReleases)(flags, command),
+    );
+}
+
+async function pruneReleases(flags: PruneFlags, command: Command): Promise<void> {
+  const { project, keep, apply } = flags;
+  if (flags.maxSize !== undefined) throw new UsageError("--max-size goes with --cache.");
+  if ((flags.olderThan ?? keep) === undefined) {
+    throw new UsageError("Say what to prune: --older-than, --keep, or both.");
+  }
+  const request = { project, keep, apply, olderThanDays: daysOf(flags) };
+  const report = await asOperator(command, (index) => index.prune(request));
+  const { releases } = report;
+  if (flags.json) printJson(report);
+  else {
+    printTable(releases, {
+      PROJECT: (release) => release.project,
+      VERSION: (release) => release.version,
+      FILES: (release) => release.files,
+      SIZE: (release) => formatSize(release.size),
+    });
+  }
+  summarize(report.applied, releases, "release");
+}
+
+async function pruneCache(flags: PruneFlags, command: Command): Promise<void> {
+  if ((flags.olderThan ?? flags.maxSize) === undefined) {
+    throw new UsageError("Say what to evict: --older-than, --max-size, or both.");
+  }
+  const request = { maxBytes: flags.maxSize, apply: flags.apply, olderThanDays: daysOf(flags) };
+  const report = await asOperator(command, (index) => index.evictUpstream(request));
+  if (flags.json) printJson(report);
+  else {
+    printTable(report.evicted, {
+      PROJECT: (file) => file.project,
+      FILE: (file) => file.filename,
+      SIZE: (file) => formatSize(file.size),
+    });
+  }
+  summarize(report.applied, report.evicted, "cached file");
+}
+
+function daysOf({ olderThan }: PruneFlags): number | undefined {
+  return olderThan === undefined ? undefined : olderThan / DAY;
+}
+
+function summarize(applied: boolean, items: readonly { size: number }[], noun: string): void {
+  if (items.length === 0) return note("Nothing to prune.");
+  const bytes = items.reduce((total, item) => total + item.size, 0);
+  const amount = `${counted(items.length, noun)} (${formatSize(bytes)})`;
+  note(applied ? `Deleted ${amount}.` : `Would delete ${amount}. Add --apply to do it.`);
+}

@@ -1,0 +1,80 @@
+import type { Command } from "commander";
+import type { TokenInfo } from "../../schemas/tokens.js";
+import { actorFlag, duration, jsonFlag, list } from "../flags.js";
+import { formatTime, note, print, printJson, printList } from "../output.js";
+import { asOperator, withRegistry } from "../with-registry.js";
+
+interface CreateFlags {
+  user: string;
+  project?: string[];
+  expires?: number;
+  readOnly?: boolean;
+  operator?: boolean;
+  description?: string;
+  json?: boolean;
+}
+
+/** Adds `token create`, `token list` and `token revoke`. */
+export function addTokenCommands(program: Command): void {
+  const token = program.command("token").description("create, list and revoke API tokens");
+  token
+    .command("create")
+    .description("create a token and print it; it cannot be shown again")
+    .requiredOption("--user <name>", "whose token it is")
+    .option("--project <name>", "let it write only to this project; may be repeated", list)
+    .option("--expires <duration>", "how long it lives, such as 12h or 30d", duration)
+    .option("--read-only", "let it install, but change nothing")
+    .option("--operator", "let it do everything, to every project")
+    .option("--description <text>", "what it is for")
+    .addOption(jsonFlag())
+    .action(createToken);
+  token
+    .command("list")
+    .description("list tokens, without their secrets")
+    .option("--user <name>", "only this user's")
+    .addOption(jsonFlag())
+    .action(listTokens);
+  token
+    .command("revoke")
+    .description("revoke a token at once, with all that were narrowed from it")
+    .argument("<id>", "as `token list` shows it")
+    .addOption(actorFlag())
+    .action(async (id: string, _flags, command: Command) => {
+      await asOperator(command, ({ tokens }) => tokens.revoke(id));
+      note(`Revoked the token ${id}.`);
+    });
+}
+
+async function createToken(flags: CreateFlags, command: Command): Promise<void> {
+  const { project: projects, expires, user, readOnly, operator, description } = flags;
+  const expiry = (): string | undefined =>
+    expires === undefined ? undefined : new Date(Date.now() + expires * 1000).toISOString();
+  const request = { user, projects, readOnly, operator, description };
+  const created = await withRegistry(
+    command,
+    ({ tokens }) => tokens.create({ ...request, expiresAt: expiry() }),
+    { create: true },
+  );
+  if (flags.json) printJson(created);
+  else print(created.token);
+}
+
+async function listTokens(
+  flags: { user?: string; json?: boolean },
+  command: Command,
+): Promise<void> {
+  printList(await withRegistry(command, ({ tokens }) => tokens.list({ user: flags.user })), flags, {
+    ID: ({ id }) => id,
+    USER: ({ user }) => user,
+    SCOPE: scopeOf,
+    CREATED: ({ createdAt }) => formatTime(createdAt),
+    EXPIRES: ({ expiresAt }) => formatTime(expiresAt),
+    USED: ({ lastUsedAt }) => formatTime(lastUsedAt),
+    DESCRIPTION: ({ description }) => description,
+  });
+}
+
+function scopeOf({ operator, readOnly, projects }: TokenInfo): string {
+  const limits = [operator && "operator", readOnly && "read-only", projects?.join(",")];
+  return limits.filter(Boolean).join(" ") || "user";
+}

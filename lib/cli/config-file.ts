@@ -1,0 +1,87 @@
+import { type Static, Type } from "@sinclair/typebox";
+import { readFile } from "node:fs/promises";
+import path from "node:path";
+import { optionsSchema } from "../schemas/options.js";
+import { describeProblems, validator } from "../schemas/validate.js";
+import { explain, UsageError } from "./failure.js";
+import { sqliteFileOf } from "./locations.js";
+
+const text = Type.Optional(Type.String({ minLength: 1 }));
+const toggle = Type.Optional(Type.Boolean());
+
+/** The library's options, and the flags that have no counterpart among them. */
+const configSchema = Type.Object(
+  {
+    ...optionsSchema.properties,
+    data: text,
+    database: text,
+    files: text,
+    listing: text,
+    host: text,
+    port: Type.Optional(Type.Integer({ minimum: 0, maximum: 65_535 })),
+    quiet: toggle,
+    metrics: toggle,
+  },
+  { additionalProperties: false },
+);
+
+/** What a config file may hold. */
+export type Config = Static<typeof configSchema>;
+
+const checkConfig = validator(configSchema);
+
+/** Reads and checks a config file. Paths in it are relative to the file. */
+export async function readConfigFile(file: string): Promise<Config> {
+  const bytes = await readFile(file).catch((error: unknown) => {
+    throw new UsageError(`Cannot read the config file ${file}: ${explain(error)}`);
+  });
+  const checked = checkConfig(parseJson(file, new TextDecoder().decode(bytes)));
+  if (!checked.ok) throw new UsageError(`In ${file}: ${describeProblems(checked.problems)}.`);
+
+  const config = checked.value;
+  const beside = (relative: string): string => path.resolve(path.dirname(file), relative);
+  const sqliteFile = config.database && sqliteFileOf(config.database);
+  if (sqliteFile) config.database = `sqlite:${beside(sqliteFile)}`;
+  config.data &&= beside(config.data);
+  config.spoolDir &&= beside(config.spoolDir);
+  if (typeof config.integrity?.trustedRoot === "string") {
+    config.integrity.trustedRoot = beside(config.integrity.trustedRoot);
+  }
+  return config;
+}
+
+function parseJson(file: string, json: string): unknown {
+  try {
+    return JSON.parse(json);
+  } catch {
+    // The parser's own message quotes the text, which may hold a secret.
+    const lines = json.slice(0, firstFault(json)).split(/\r\n?|\n/);
+    throw new UsageError(
+      `In ${file}, line ${lines.length}, column ${(lines.at(-1)?.length ?? 0) + 1}: this is not valid JSON. ` +
+        "Save it as UTF-8, with straight double quotes, and no comments or trailing commas.",
+    );
+  }
+}
+
+/** The length of the longest start of some text that more text could make into JSON. */
+function firstFault(json: string): number {
+  let [sound, broken] = [0, json.length + 1];
+  while (broken - sound > 1) {
+    const middle = (sound + broken) >>> 1;
+    if (couldStartJson(json.slice(0, middle))) sound = middle;
+    else broken = middle;
+  }
+  return sound;
+}
+
+/** Node gives a position for only some faults, but always tells when the text merely ends early. */
+function couldStartJson(start: string): boolean {
+  try {
+    JSON.parse(start);
+    return true;
+  } catch (error) {
+    const { message } = error as SyntaxError;
+    const position = /JSON at position (\d+)/.exec(message)?.[1];
+    return message === "Unexpected end of JSON input" || Number(position) >= start.length;
+  }
+}

@@ -1,0 +1,34 @@
+import { CommanderError } from "commander";
+import { note } from "./output.js";
+
+/** The exit code when the work was refused or failed. */
+export const FAILED = 1;
+
+/** The exit code when a flag, a variable or the config file is wrong. */
+const MISUSED = 2;
+
+/** A wrong flag, variable or config file. */
+export class UsageError extends Error {}
+
+/** Says in one line why the command failed, and sets the exit code. */
+export function reportFailure(error: unknown): void {
+  if (error instanceof CommanderError) {
+    // Commander has written its own message.
+    process.exitCode = error.exitCode === 0 ? 0 : MISUSED;
+    return;
+  }
+  process.exitCode = error instanceof UsageError ? MISUSED : FAILED;
+  note(`error: ${explain(error)}`);
+  if (process.env.EXPRESS_PYPI_DEBUG && error instanceof Error) {
+    for (const line of error.stack?.split("\n") ?? []) note(line);
+  }
+}
+
+/** An error's message. An outage is vague for callers over HTTP, so its cause is added. */
+export function explain(error: unknown): string {
+  if (!(error instanceof Error)) return String(error);
+  const { message, cause, code } = error as NodeJS.ErrnoException;
+  const isOutage = String(code).startsWith("storage_") && cause instanceof Error;
+  const detail = isOutage ? explain(cause) : "";
+  return message.includes(detail) ? message : `${message} Cause: ${detail}`;
+}

@@ -1,0 +1,88 @@
+import { InvalidArgumentError, Option } from "commander";
+
+/** Seconds in a day. */
+export const DAY = 86_400;
+
+const SECONDS = { s: 1, m: 60, h: 3600, d: DAY, w: 7 * DAY, y: 365 * DAY };
+const LONGEST_DURATION = 1000 * SECONDS.y;
+const BYTES = {
+  "": 1,
+  b: 1,
+  kb: 1e3,
+  mb: 1e6,
+  gb: 1e9,
+  tb: 1e12,
+  kib: 2 ** 10,
+  mib: 2 ** 20,
+  gib: 2 ** 30,
+  tib: 2 ** 40,
+};
+
+/** `--json`, for commands that list. */
+export function jsonFlag(): Option {
+  return new Option("--json", "write JSON");
+}
+
+/** `--user`, for commands that change something with an operator's rights. */
+export function actorFlag(): Option {
+  return new Option("--user <name>", "who the audit log says did it");
+}
+
+/** `--upstream`, for commands that must know of the upstream index. */
+export function upstreamFlag(): Option {
+  return new Option("--upstream <url>", "index to read through to: https://pypi.org/simple/");
+}
+
+/** `--listing`, for commands that must know of the listed bucket. */
+export function listingFlag(): Option {
+  return new Option("--listing <url>", "bucket of wheels and sdists to serve: s3://bucket/prefix");
+}
+
+/** Makes a parser for a whole number in a range. */
+export function wholeNumber(least: number, most?: number): (text: string) => number {
+  return (text) => {
+    const number = /^\d{1,15}$/.test(text) ? Number(text) : NaN;
+    if (number >= least && number <= (most ?? Infinity)) return number;
+    const range = most === undefined ? `of ${least} or more` : `from ${least} to ${most}`;
+    throw new InvalidArgumentError(`Give a whole number ${range}.`);
+  };
+}
+
+/** Makes a parser for one of some words, in any letter case. */
+export function oneOf<Word extends string>(...words: Word[]): (text: string) => Word {
+  return (text) => {
+    const word = words.find((candidate) => candidate.toLowerCase() === text.toLowerCase());
+    if (word !== undefined) return word;
+    throw new InvalidArgumentError(`Give one of ${words.join(", ")}.`);
+  };
+}
+
+/** Parses a duration such as `30d` into seconds. */
+export function duration(text: string): number {
+  // Not in upper case, where 6M could as well mean months.
+  const seconds = quantity(
+    text.replace(/[SHDWY]$/, (unit) => unit.toLowerCase()),
+    SECONDS,
+  );
+  if (seconds <= LONGEST_DURATION) return seconds;
+  throw new InvalidArgumentError(
+    "Give a number and a unit, such as 30d: s, m (minutes), h, d, w or y, up to 1000y.",
+  );
+}
+
+/** Parses a size such as `10GB` into bytes. */
+export function size(text: string): number {
+  const bytes = Math.floor(quantity(text.toLowerCase(), BYTES));
+  if (Number.isSafeInteger(bytes)) return bytes;
+  throw new InvalidArgumentError("Give a size such as 500MB or 10GiB.");
+}
+
+/** Collects a flag that may be repeated, or hold a list with commas. */
+export function list(text: string, earlier: string[] = []): string[] {
+  return [...earlier, ...text.split(",").map((item) => item.trim())];
+}
+
+function quantity(text: string, units: Record<string, number>): number {
+  const [, number, unit = ""] = /^(\d+(?:\.\d+)?) ?([a-z]*)$/.exec(text) ?? [];
+  return Number(number) * (units[unit] ?? NaN);
+}

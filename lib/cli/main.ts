@@ -1,0 +1,21 @@
+#!/usr/bin/env node
+import { reportFailure } from "./failure.js";
+import { createProgram } from "./program.js";
+import { readFlagsFromVariables } from "./variables.js";
+
+// The database holds the keys of tokens, so all that we create is for its owner alone.
+process.umask(0o077);
+
+// A reader that leaves early, as `head` does, is no reason to complain or to stop half way.
+process.stderr.on("error", () => undefined);
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  if (error.code !== "EPIPE") reportFailure(error);
+});
+
+try {
+  const program = createProgram();
+  readFlagsFromVariables(program);
+  await program.parseAsync();
+} catch (error) {
+  reportFailure(error);
+}

@@ -1,0 +1,57 @@
+import { Command } from "commander";
+import { createRequire } from "node:module";
+import { addAdvisoryCommands } from "./commands/advisories.js";
+import { addImportCommand } from "./commands/import.js";
+import { addLogCommand } from "./commands/log.js";
+import { addMaintenanceCommands } from "./commands/maintenance.js";
+import { addObservationCommands } from "./commands/observations.js";
+import { addProjectCommands } from "./commands/projects.js";
+import { addProvenanceCommand } from "./commands/provenance.js";
+import { addPruneCommand } from "./commands/prune.js";
+import { addPublisherCommands } from "./commands/publishers.js";
+import { addReleaseCommands } from "./commands/releases.js";
+import { addServeCommand } from "./commands/serve.js";
+import { addTokenCommands } from "./commands/tokens.js";
+import { note } from "./output.js";
+
+const { version } = createRequire(import.meta.url)("express-pypi/package.json") as {
+  version: string;
+};
+
+const EPILOGUE = `
+A flag can also come from a variable, as --base-url does from EXPRESS_PYPI_BASE_URL.
+A flag beats a variable, and a variable beats the --config file.
+
+Examples:
+  express-pypi serve
+  express-pypi token create --user ada --expires 30d
+  express-pypi import ./wheels --user ada`;
+
+/** Declares every command. The registry, drivers and Express load only when one needs them. */
+export function createProgram(): Command {
+  const program = new Command("express-pypi")
+    .description("Run and manage a private Python package index.")
+    .version(version)
+    .option("--data <dir>", "folder for the SQLite database and the files (default: ./data)")
+    .option("--database <url>", "postgres://…, mysql://… or sqlite:FILE, in place of --data's")
+    .option("--files <url>", "s3://bucket/prefix, in place of --data's")
+    .option("--config <file>", "JSON file with the library's options")
+    .configureHelp({ showGlobalOptions: true })
+    .configureOutput({ outputError: (text) => note(text.trim().replaceAll("\n", " ")) })
+    .addHelpText("after", EPILOGUE)
+    .exitOverride();
+
+  addServeCommand(program);
+  addTokenCommands(program);
+  addImportCommand(program);
+  addReleaseCommands(program);
+  addProjectCommands(program);
+  addObservationCommands(program);
+  addLogCommand(program);
+  addPruneCommand(program);
+  addPublisherCommands(program);
+  addProvenanceCommand(program);
+  addAdvisoryCommands(program);
+  addMaintenanceCommands(program);
+  return program;
+}

@@ -1,0 +1,48 @@
+import express, { type ErrorRequestHandler, type Express, type RequestHandler } from "express";
+import { buildRouter } from "../../http/build-router.js";
+import { sendJsonError, sendRefusal } from "../../http/errors.js";
+import { RegistryError } from "../../registry/errors.js";
+import type { Logger } from "../../registry/logger.js";
+import type { Registry } from "../../registry/registry.js";
+import { registryRouter } from "../../routers/index.js";
+import type { Settings } from "../settings.js";
+import { healthArea } from "./health.js";
+import { logRequests } from "./logging.js";
+import type { Metrics } from "./metrics.js";
+
+/** The app around the registry's router. When quiet and without metrics, nothing runs before it. */
+export function createApp(
+  registry: Registry,
+  { quiet, options }: Settings,
+  logger: Logger,
+  metrics: Metrics | undefined,
+): Express {
+  const app = express().disable("x-powered-by");
+  if (!quiet) app.use(logRequests(logger));
+  if (metrics) app.use(metrics.observe);
+  const ownAreas = [healthArea(registry), ...(metrics ? [metrics.area] : [])];
+  const routers = [registryRouter(registry), buildRouter(registry, ownAreas)];
+  for (const mount of mountsFor(options.baseUrl)) app.use(mount, routers);
+  return app.use(refuseUnknownPath, hideFailure);
+}
+
+/** A proxy may keep the path of the base URL or strip it, so both are answered. */
+function mountsFor(baseUrl: string | undefined): string[] {
+  const prefix = baseUrl === undefined ? "" : new URL(baseUrl).pathname.replace(/\/+$/, "");
+  return prefix === "" ? ["/"] : [prefix.replace(/[^\w/%.~-]/g, "\\$&"), "/"];
+}
+
+const refuseUnknownPath: RequestHandler = (request, response) => {
+  const message =
+    "Nothing answers this method and path. Install from /simple/, upload to /legacy/.";
+  sendJsonError(request, response, new RegistryError("not_found", message));
+};
+
+/** The router has logged the error, whose message is not for callers. */
+const hideFailure: ErrorRequestHandler = (error, request, response, next) => {
+  if (response.headersSent) return next(error);
+  const message = "The index failed. Its log has the cause.";
+  const body = JSON.stringify({ code: "internal_error", message });
+  const answer = { status: 500, contentType: "application/json", body };
+  sendRefusal(request, response, new RegistryError("unavailable", message), answer);
+};

@@ -1,0 +1,34 @@
+import type { RequestHandler } from "express";
+import { pino } from "pino";
+import type { Logger } from "../../registry/logger.js";
+import { printable } from "../output.js";
+import type { Settings } from "../settings.js";
+
+/** How a token's text starts after its prefix, in case somebody puts one in a path. */
+const TOKEN = /-Ag[\w-]{60,}/g;
+
+/** Writes JSON lines to standard error. */
+export function createLogger({ quiet }: Settings): Logger {
+  const write = (line: string): void =>
+    void process.stderr.write(`${printable(line.trimEnd().replace(TOKEN, "-***"))}\n`);
+  return pino(
+    { level: quiet ? "warn" : "info", timestamp: pino.stdTimeFunctions.isoTime },
+    { write },
+  );
+}
+
+/** Logs each request as it ends. Headers and the query are left out, as they may hold secrets. */
+export function logRequests(logger: Logger): RequestHandler {
+  return (request, response, next) => {
+    const started = performance.now();
+    const { method, path } = request;
+    const address = request.socket.remoteAddress;
+    response.once("close", () => {
+      const status = response.headersSent ? response.statusCode : undefined;
+      const ms = Math.round((performance.now() - started) * 10) / 10;
+      const message = response.writableFinished ? "request" : "request cut short";
+      logger.info({ method, path, status, ms, address }, message);
+    });
+    next();
+  };
+}

@@ -1,0 +1,96 @@
+import { once } from "node:events";
+import { createServer, type RequestListener, type ServerResponse } from "node:http";
+import type { AddressInfo, Socket } from "node:net";
+import { limitsSchema } from "../../schemas/options.js";
+import { explain } from "../failure.js";
+import type { Settings } from "../settings.js";
+
+/** An HTTP server that is listening. */
+export interface RunningServer {
+  /** Without a trailing slash. */
+  readonly url: string;
+  /** Takes no new requests and waits for those in flight. Resolves to how many were cut short. */
+  readonly stop: () => Promise<number>;
+  /** Ends the wait of `stop` by cutting every connection. */
+  readonly abort: () => void;
+}
+
+/** Longer than the 60 s for which load balancers keep a connection, so that they close it first. */
+const KEEP_ALIVE_MS = 65_000;
+const STOP_POLL_MS = 25;
+const DEFAULT_IDLE_SECONDS = limitsSchema.properties.idleSeconds.default as number;
+const LOOPBACK_OF: Record<string, string> = { "0.0.0.0": "127.0.0.1", "::": "::1" };
+
+/** Listens with no limit on how long a request takes, only on how long its client may stall. */
+export async function listen(
+  app: RequestListener,
+  address: string,
+  { port, options }: Settings,
+): Promise<RunningServer> {
+  const idleMs = (options.limits?.idleSeconds ?? DEFAULT_IDLE_SECONDS) * 1000;
+  const latestResponses = new Map<Socket, ServerResponse | undefined>();
+  const timeouts = {
+    requestTimeout: 0,
+    headersTimeout: idleMs,
+    keepAliveTimeout: KEEP_ALIVE_MS,
+    connectionsCheckingInterval: idleMs / 4,
+  };
+  const server = createServer(timeouts, (request, response) => {
+    latestResponses.set(request.socket, response);
+    app(request, response);
+  });
+  server.on("connection", (socket) => {
+    latestResponses.set(socket, undefined);
+    socket.once("close", () => latestResponses.delete(socket));
+  });
+  // Later than the registry's own watch on uploads and downloads, which can tell the client why.
+  server.setTimeout(2 * idleMs, (socket) => {
+    if (!isWaitingForUs(latestResponses.get(socket))) socket.destroy();
+  });
+
+  await once(server.listen(port, address), "listening").catch((cause: NodeJS.ErrnoException) => {
+    const reason =
+      cause.code === "EADDRINUSE" ? "It is in use: give another --port." : explain(cause);
+    throw new Error(`Cannot listen on port ${port} of ${address}. ${reason}`, { cause });
+  });
+
+  let cut = 0;
+  function closeIdleConnections(): void {
+    for (const [socket, response] of latestResponses) {
+      if (!isInFlight(response)) socket.destroy();
+      else if (!response.headersSent) response.setHeader("Connection", "close");
+    }
+  }
+  return {
+    url: urlOf(server.address() as AddressInfo),
+    async stop() {
+      server.prependListener("request", (_request, response) => {
+        response.setHeader("Connection", "close");
+      });
+      const poll = setInterval(closeIdleConnections, STOP_POLL_MS);
+      // The close of an HTTP server would also cut a response that has ended but is not yet sent.
+      server.closeIdleConnections = closeIdleConnections;
+      await once(server.close(), "close");
+      clearInterval(poll);
+      return cut;
+    },
+    abort() {
+      cut += [...latestResponses.values()].filter(isInFlight).length;
+      server.closeAllConnections();
+    },
+  };
+}
+
+function isInFlight(response: ServerResponse | undefined): response is ServerResponse {
+  return response !== undefined && !response.writableFinished;
+}
+
+/** Checking and storing a large upload can take minutes, in which its client is rightly silent. */
+function isWaitingForUs(response: ServerResponse | undefined): boolean {
+  return isInFlight(response) && response.req.complete && response.writableLength === 0;
+}
+
+function urlOf({ address, port }: AddressInfo): string {
+  const host = LOOPBACK_OF[address] ?? address;
+  return `http://${host.includes(":") ? `[${host}]` : host}:${port}`;
+}

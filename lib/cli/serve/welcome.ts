@@ -1,0 +1,56 @@
+import type { Registry } from "../../registry/registry.js";
+import { printable } from "../output.js";
+import type { Settings } from "../settings.js";
+
+const ENTRIES_TO_READ = 20;
+
+/**
+ * Until the index is put to use, shows lines to paste for publishing and installing. Only a
+ * terminal gets a first token, since anything else may be a log.
+ */
+export async function welcome(registry: Registry, settings: Settings, url: string): Promise<void> {
+  const history = await registry.readJournal({ limit: ENTRIES_TO_READ });
+  const isUnused = history.every(({ action }) => action.startsWith("token"));
+  if (!isUnused || history.length === ENTRIES_TO_READ) return;
+
+  const user = process.env.USER || "me";
+  const isFirstOnTerminal = history.length === 0 && process.stderr.isTTY;
+  const base = settings.options.baseUrl?.replace(/\/+$/, "") ?? url;
+  const upload = shellWord(`${base}/legacy/`);
+  const [scheme, rest] = `${base}/simple/`.split("://");
+  const index =
+    settings.options.access?.read === "authenticated"
+      ? `${scheme}://__token__:"$TOKEN"@${shellWord(rest ?? "")}`
+      : shellWord(`${base}/simple/`);
+  const lines = [
+    "Nothing has been published to this index yet.",
+    "",
+    ...(isFirstOnTerminal ? await firstToken(registry, user) : tokenCommand(settings, user)),
+    "Publish:",
+    `  twine upload --repository-url ${upload} -u __token__ -p "$TOKEN" dist/*`,
+    `  uv publish --publish-url ${upload} --token "$TOKEN"`,
+    "Install:",
+    `  pip install --index-url ${index} PROJECT`,
+    "",
+  ];
+  process.stderr.write(`${lines.map(printable).join("\n")}\n`);
+}
+
+async function firstToken(registry: Registry, user: string): Promise<string[]> {
+  const { token } = await registry.tokens.create({ user, description: "made at the first start" });
+  return [`A first token, for the user ${user}. It is not shown again:`, `  TOKEN=${token}`];
+}
+
+function tokenCommand({ data, config, database }: Settings, user: string): string[] {
+  const words = ["node", process.argv[1] ?? "", "token", "create", "--user", user, "--data", data];
+  if (config !== undefined) words.push("--config", config);
+  return [
+    // The URL may hold a password, so it is never shown.
+    database === undefined ? "Create a token:" : "Create a token, with the same --database:",
+    `  TOKEN=$(${words.map(shellWord).join(" ")})`,
+  ];
+}
+
+function shellWord(text: string): string {
+  return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+}

@@ -1,0 +1,65 @@
+import path from "node:path";
+import type { PlainOptions } from "../schemas/options.js";
+import { type Config, readConfigFile } from "./config-file.js";
+import { UsageError } from "./failure.js";
+
+/** The flags that say where and how an index runs, whether typed or from variables. */
+export interface IndexFlags extends Omit<Config, keyof PlainOptions> {
+  readonly config?: string;
+  readonly baseUrl?: string;
+  readonly read?: "public" | "authenticated";
+  readonly upstream?: string;
+}
+
+/** Flags, variables and the config file, merged in that order of precedence. */
+export interface Settings {
+  /** An absolute path. */
+  readonly data: string;
+  readonly config: string | undefined;
+  readonly database: string | undefined;
+  readonly files: string | undefined;
+  readonly listing: string | undefined;
+  readonly host: string;
+  readonly port: number;
+  readonly quiet: boolean;
+  readonly metrics: boolean;
+  /** What goes to `createRegistry`. */
+  readonly options: PlainOptions;
+}
+
+/** Reads the config file, if there is one, and lays the flags over it. */
+export async function loadSettings(flags: IndexFlags): Promise<Settings> {
+  for (const name of ["data", "config", "host"] as const) {
+    // An unset shell variable must not come to mean this folder, or every address.
+    if (flags[name] === "") throw new UsageError(`--${name} is empty.`);
+  }
+  const config = flags.config === undefined ? {} : await readConfigFile(flags.config);
+  const { data, database, files, listing, host, port, quiet, metrics, ...options } = config;
+  const folder = path.resolve(flags.data ?? data ?? "data");
+
+  options.spoolDir ??= path.join(folder, "spool");
+  options.baseUrl = flags.baseUrl ?? options.baseUrl;
+  options.tokenSecret = process.env.EXPRESS_PYPI_TOKEN_SECRET?.trim() || options.tokenSecret;
+  if (flags.read !== undefined) options.access = { ...options.access, read: flags.read };
+  if (flags.upstream !== undefined) options.upstream = upstreamAt(flags.upstream, options.upstream);
+  return {
+    data: folder,
+    config: flags.config && path.resolve(flags.config),
+    database: flags.database ?? database,
+    files: flags.files ?? files,
+    listing: flags.listing ?? listing,
+    host: flags.host ?? host ?? "127.0.0.1",
+    port: flags.port ?? port ?? 8080,
+    quiet: flags.quiet ?? quiet ?? false,
+    metrics: flags.metrics ?? metrics ?? false,
+    options,
+  };
+}
+
+/** Keeps the file's policy, but its credentials only if they are for the same origin. */
+function upstreamAt(url: string, configured: PlainOptions["upstream"]): PlainOptions["upstream"] {
+  if (configured === undefined) return { url };
+  const { username, password, token, ...policy } = configured;
+  const origin = (text: string): string => (URL.canParse(text) ? new URL(text).origin : text);
+  return { ...(origin(url) === origin(configured.url) ? configured : policy), url };
+}

@@ -1,0 +1,80 @@
+import type { Knex } from "knex";
+import { existsSync } from "node:fs";
+import { chmod, mkdir, readdir } from "node:fs/promises";
+import { createRequire } from "node:module";
+import path from "node:path";
+import { filesystemBlobs } from "../../adapters/filesystem/index.js";
+import { type KnexAdapter, knexAdapter } from "../../adapters/knex/index.js";
+import type { BlobStore, Source } from "../storage/index.js";
+import { explain } from "./failure.js";
+import { parseS3Url, parseServerUrl, sqliteFileOf } from "./locations.js";
+import type { Settings } from "./settings.js";
+
+const OWNER_ONLY = 0o700;
+
+/** The adapter that the settings name. Nothing is opened or created yet. */
+export async function storageOf(settings: Settings): Promise<KnexAdapter> {
+  return knexAdapter({ knex: knexConfigOf(settings), blobs: await blobsOf(settings) });
+}
+
+/** The listed bucket, if the settings name one. */
+export async function sourcesOf(
+  { listing, data }: Settings,
+  onError: (error: Error) => void,
+): Promise<Source[]> {
+  if (listing === undefined) return [];
+  const location = parseS3Url("--listing", listing);
+  const { s3Listing } = await import("../../adapters/s3/index.js");
+  return [s3Listing({ ...location, cache: { directory: path.join(data, "listing") }, onError })];
+}
+
+/** Creates the folders that a new index needs. */
+export async function createFolders(settings: Settings): Promise<void> {
+  const { data } = settings;
+  const sqliteFile = sqliteFileIn(settings);
+  if (sqliteFile === undefined && settings.files !== undefined) return;
+  try {
+    await mkdir(data, { recursive: true, mode: OWNER_ONLY });
+    // A folder with other things in it, or a volume that another user owns, is not ours to close.
+    if ((await readdir(data)).length === 0) await chmod(data, OWNER_ONLY).catch(() => undefined);
+    if (sqliteFile) await mkdir(path.dirname(sqliteFile), { recursive: true, mode: OWNER_ONLY });
+  } catch (cause) {
+    throw new Error(`Cannot use ${data} as the data folder: ${explain(cause)}`, { cause });
+  }
+}
+
+/** With a mistyped `--data`, a backup would hold nothing, and a sweep would spare nothing. */
+export function requireExistingIndex(settings: Settings): void {
+  const sqliteFile = sqliteFileIn(settings);
+  if (sqliteFile === undefined || existsSync(sqliteFile)) return;
+  throw new Error(
+    `There is no index at ${sqliteFile}. Give the same --data or --database as to serve.`,
+  );
+}
+
+function sqliteFileIn({ database, data }: Settings): string | undefined {
+  const file = database === undefined ? path.join(data, "index.sqlite") : sqliteFileOf(database);
+  return file && path.resolve(file);
+}
+
+function knexConfigOf(settings: Settings): Knex.Config {
+  const filename = sqliteFileIn(settings);
+  if (filename === undefined) return parseServerUrl(settings.database ?? "");
+  const client = ["sqlite3", "better-sqlite3"].find(isInstalled) ?? "sqlite3";
+  return { client, connection: { filename } };
+}
+
+async function blobsOf({ files, data }: Settings): Promise<BlobStore> {
+  if (files === undefined) return filesystemBlobs({ directory: path.join(data, "blobs") });
+  const location = parseS3Url("--files", files);
+  const { s3Blobs } = await import("../../adapters/s3/index.js");
+  return s3Blobs(location);
+}
+
+function isInstalled(name: string): boolean {
+  try {
+    return Boolean(createRequire(import.meta.url).resolve(name));
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,36 @@
+import type { Command } from "commander";
+import type { Operations } from "../registry/operations.js";
+import type { Registry } from "../registry/registry.js";
+import type { Needs } from "./open-index.js";
+import type { IndexFlags, Settings } from "./settings.js";
+
+/** The settings for a command. What reads them loads here, so that `--help` is quick. */
+export async function settingsOf(command: Command): Promise<Settings> {
+  const { loadSettings } = await import("./settings.js");
+  return loadSettings(command.optsWithGlobals<IndexFlags>());
+}
+
+/** Does some work on the index that a command's flags name. */
+export async function withRegistry<Result>(
+  command: Command,
+  work: (registry: Registry, settings: Settings) => Promise<Result>,
+  needs: Needs = {},
+): Promise<Result> {
+  const settings = await settingsOf(command);
+  const { usingIndex } = await import("./open-index.js");
+  return usingIndex(settings, needs, ({ registry }) => work(registry, settings));
+}
+
+/** The same with an operator's rights, and with the name in `--user` for the audit log. */
+export function asOperator<Result>(
+  command: Command,
+  work: (operations: Operations) => Promise<Result>,
+  needs?: Needs,
+): Promise<Result> {
+  const { user } = command.opts<{ user?: string }>();
+  return withRegistry(
+    command,
+    (registry) => work(user ? registry.as({ username: user, operator: true }) : registry),
+    needs,
+  );
+}
