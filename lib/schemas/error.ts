@@ -1,10 +1,8 @@
 import { type Static, Type } from "@sinclair/typebox";
 
-const code = Type.String({ description: "The stable reason. Branch on it, not on the message." });
-
 /** The body of a refusal. */
 export const errorSchema = Type.Object({
-  code,
+  code: Type.String({ description: "The stable reason. Branch on it, not on the message." }),
   message: Type.String({ description: "The cause, and how to mend it." }),
   problems: Type.Optional(
     Type.Array(Type.Object({ field: Type.String(), message: Type.String() }), {
@@ -14,10 +12,3 @@ export const errorSchema = Type.Object({
 });
 /** The body of a refusal. */
 export type ErrorBody = Static<typeof errorSchema>;
-
-/** The body of a refused upload (RFC 9457). */
-export const uploadProblemSchema = Type.Object({
-  title: Type.String(),
-  detail: Type.String(),
-  code,
-});

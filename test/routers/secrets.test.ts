@@ -1,7 +1,7 @@
-import { createHmac } from "node:crypto";
 import { expect, test } from "vitest";
 import { dangerRouter, secretsRouter } from "../../lib/index.js";
 import { parseMacaroon, serializeMacaroon } from "../../lib/registry/tokens/macaroon.js";
+import { narrowToken } from "../support/narrow-token.js";
 import { startPartner } from "../support/partner.js";
 import { bearer, startIndex } from "../support/start-index.js";
 
@@ -25,14 +25,12 @@ async function setUp(options = {}) {
   return { index, partner, send, disclose, works };
 }
 
-/** Adds a caveat as a holder would, offline. A forger does not extend the signature. */
-function narrow(token, { forge = false } = {}) {
+const narrow = (token) => narrowToken(token, [1, ["demo"]]);
+
+/** A token with the right identifier and a wrong signature. */
+function forge(token) {
   const macaroon = parseMacaroon(token.slice("registry-".length))!;
-  const caveat = Buffer.from('[1,["demo"]]');
-  const signature = forge
-    ? macaroon.signature
-    : createHmac("sha256", macaroon.signature).update(caveat).digest();
-  return `registry-${serializeMacaroon({ ...macaroon, caveats: [...macaroon.caveats, caveat], signature })}`;
+  return `registry-${serializeMacaroon({ ...macaroon, signature: Buffer.alloc(32) })}`;
 }
 
 test("a token's whole family is dead before the 204, in every process", async () => {
@@ -51,7 +49,7 @@ test("a token's whole family is dead before the 204, in every process", async ()
     match(first, { url: `https://example.com/?key=${first}&x=1`, source: "content" }),
     match(first),
     match(narrow(second), { type: "pypi_api_token" }),
-    match(narrow(spared, { forge: true })),
+    match(forge(spared)),
   ]).expect(204, "");
 
   for (const token of families) expect(await works(token, other)).toBe(false);

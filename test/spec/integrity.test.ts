@@ -1,4 +1,4 @@
-import { describe, expect, test } from "vitest";
+import { describe, test } from "vitest";
 import { buildWheel } from "../../lib/testing/distributions.js";
 import { createSigstore } from "../support/sigstore.js";
 import { SERVICES, startService } from "./service.js";

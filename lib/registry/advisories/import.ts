@@ -42,13 +42,18 @@ export async function importAdvisories(
   for await (const batch of inBatches(input, lastCopies)) {
     for (const outcome of await storeAdvisories(core, caller, batch)) report[outcome] += 1;
   }
+  if (report.added + report.updated + report.unchanged + report.ignored < lastCopies.size) {
+    const message =
+      "The records changed while they were read, so some are missing. Import them again.";
+    throw new RegistryError("conflict", message);
+  }
   return report;
 }
 
 async function* entriesOf(input: OsvInput): AsyncGenerator<OsvEntry> {
-  if (typeof input === "string") return yield* readOsvPath(input);
-  if (!Array.isArray(input)) return yield { origin: "the record", record: input };
-  for (const [index, record] of input.entries()) yield { origin: `record ${index}`, record };
+  if (typeof input === "string") yield* readOsvPath(input);
+  else if (!Array.isArray(input)) yield { origin: "the record", record: input };
+  else for (const [index, record] of input.entries()) yield { origin: `record ${index}`, record };
 }
 
 /** Checks every record. Of several with one id the last counts, and `lastCopies` says where it is. */

@@ -27,6 +27,10 @@ export async function* readOsvPath(location: string): AsyncGenerator<OsvEntry> {
     const message = `Cannot read ${quote(location)}: ${cause.message}.`;
     throw new RegistryError("invalid_request", message, { cause });
   });
+  if (!stats.isDirectory() && !stats.isFile()) {
+    const message = `${quote(location)} is a pipe or a device. Save the records to a file first.`;
+    throw new RegistryError("invalid_request", message);
+  }
   if (stats.isDirectory()) yield* readFolder(location);
   else if (isZip(location)) yield* readZip(location);
   else yield* readDocument(location, async () => createReadStream(location), { named: true });

@@ -65,13 +65,18 @@ export function passThrough(
 
 function relink(file: Fields, view: ProjectView, { base }: DocumentFacts): Fields {
   const filename = String(file.filename);
-  const sha256 = view.files.get(filename)?.coreMetadata?.sha256;
+  const listed = view.files.get(filename);
+  const sha256 = listed?.coreMetadata?.sha256;
+  const time = file.upload_time_iso_8601;
   return {
     ...file,
     comment_text: file.comment_text ?? "",
     "core-metadata": sha256 ? { sha256 } : false,
     downloads: -1,
     has_sig: false,
+    // PyPI leaves out fractional seconds that are zero.
+    upload_time_iso_8601:
+      typeof time === "string" ? time.replace(/(:\d\d)Z$/, "$1.000000Z") : listed?.uploadedAt,
     url: base + filePath(view.row.name, filename),
   };
 }

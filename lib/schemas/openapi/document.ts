@@ -20,7 +20,9 @@ import { publicKeysSchema } from "../public-keys.js";
 import { disclosureSchemaFor } from "../secret-match.js";
 import { statsSchema } from "../stats.js";
 import { vulnerabilitySchema } from "../vulnerability.js";
+import { managePaths } from "./manage-paths.js";
 import { type Part, text } from "./parts.js";
+import { publishPaths } from "./publish-paths.js";
 import { readPaths } from "./read-paths.js";
 import { reportPaths } from "./report-paths.js";
 
@@ -69,7 +71,12 @@ export function openApiDocument(options: OpenApiOptions = {}): OpenApiDocument {
     Stats: statsSchema,
     Vulnerability: vulnerabilitySchema,
   };
-  const paths = { ...readPaths(service), ...reportPaths(service) };
+  const paths = {
+    ...readPaths(service),
+    ...reportPaths(service),
+    ...publishPaths(),
+    ...managePaths(),
+  };
 
   return withReferences({
     openapi: "3.1.0",

@@ -44,6 +44,10 @@ export function readPaths(service: Service): Part {
     "/": page("getHomePage", "List and search projects", []),
     "/project/{project}/": page("getProjectPage", "A project at its latest release", [404]),
     "/project/{project}/{version}/": page("getReleasePage", "One release", [404]),
+    "/_/web/style.css": read("Pages", "getStylesheet", "The stylesheet of the pages", {
+      security: [],
+      responses: { 200: answer("The stylesheet.", text, ["text/css"]), ...notModified },
+    }),
   };
 }
 
@@ -142,7 +146,16 @@ function integrityPaths({ names }: Service): Part {
       "Get a file's provenance",
       {
         responses: {
-          200: answer("The provenance object.", provenanceSchema, [...types, "application/json"]),
+          200: {
+            ...answer("The provenance object.", provenanceSchema, [...types, "application/json"]),
+            headers: {
+              "X-Provenance-Verified": {
+                description: "Whether the index verified its signatures.",
+                schema: { type: "boolean" },
+              },
+            },
+          },
+          ...notModified,
           ...refusals([401, 406, 503], {
             403: "The operators have disabled access for now.",
             404: "The file is unknown or has no provenance.",

@@ -13,7 +13,7 @@ export function reportPaths(service: Service): Part {
         summary: "Echo the caller's username",
         responses: {
           200: answer("Who is calling.", echoSchema, dangerTypes),
-          ...refusals([400, 401, 503]),
+          ...refusals([400, 401, 403, 503]),
         },
       },
     },

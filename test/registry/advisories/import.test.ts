@@ -1,5 +1,5 @@
 import { mkdirSync, mkdtempSync, rmSync, truncateSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { devNull, tmpdir } from "node:os";
 import path from "node:path";
 import { buffer } from "node:stream/consumers";
 import { describe, expect, onTestFinished, test } from "vitest";
@@ -165,9 +165,18 @@ describe("files", () => {
     expect(await ids()).toEqual([]);
   });
 
+  test("records that vanish during an import are not lost in silence", async () => {
+    const { registry, advisories } = await setUp();
+    const first = Array.from({ length: 250 }, (_, n) => json(`A-${n}`));
+    const folder = folderOf({ "a.json": `[${first}]`, "b.json": json("B-1") });
+    registry.on("advisoriesImported", () => rmSync(path.join(folder, "b.json")));
+    await expect(advisories.import(folder)).rejects.toThrow(/changed while they were read/);
+  });
+
   test("a path with no records is refused", async () => {
     const { advisories } = await setUp();
     const folder = folderOf({ "A-1.yaml": "id: A-1" });
+    await expect(advisories.import(devNull)).rejects.toThrow(/pipe or a device/);
     await expect(advisories.import(folder)).rejects.toThrow(/holds no OSV records.*\.json/);
     await expect(advisories.import(path.join(folder, "gone"))).rejects.toThrow(
       /Cannot read .*gone.*ENOENT/,
