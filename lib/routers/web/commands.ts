@@ -61,25 +61,30 @@ export function needsCredentials({ core }: Site): boolean {
 }
 
 function credentialsHelp({ core }: Site, indexUrl: string): Markup {
-  const host = URL.canParse(indexUrl) ? defuse(new URL(indexUrl).hostname) : "HOST";
+  const hostname = URL.canParse(indexUrl) ? new URL(indexUrl).hostname : "HOST";
+  const host = defuse(hostname).replace(/[[\]]/g, "");
   const login = core.adapter ? "__token__ password TOKEN" : "USER password PASSWORD";
   return markup`<h3 class="tool" id="credentials">Credentials</h3>
     <p class="note">This index is private. pip, uv and Poetry all read this line from
       <code>~/.netrc</code>. Fill in ${core.adapter ? "your API token" : "your own credentials"}.</p>
-    ${command(`machine ${host.replace(/[[\]]/g, "")} login ${login}`)}`;
+    <pre class="paste"><code>${boxed(`machine ${host} login ${login}`)}</code></pre>`;
 }
 
 function tool(name: string, lines: Markup): Markup {
   return markup`<h3 class="tool">${name}</h3>${lines}`;
 }
 
-/** Each word is a box, so that a line wraps between words and not after an option's dashes. */
 function command(...lines: string[]): Markup {
-  const words = lines
-    .join("\n")
-    .split(/(\s)/)
-    .map((part) => (part.trim() ? markup`<span>${part}</span>` : part));
-  return markup`<pre class="command"><code>${words}</code></pre>`;
+  const shown = lines.map((line, index) => [
+    index > 0 && "\n",
+    markup`<code>${boxed(line)}</code>`,
+  ]);
+  return markup`<pre class="paste command">${shown}</pre>`;
+}
+
+/** Each word is a box, so that a line wraps between words and not after an option's dashes. */
+function boxed(line: string): Content {
+  return line.split(" ").map((text, index) => [index > 0 && " ", markup`<span>${text}</span>`]);
 }
 
 function word(text: string): string {

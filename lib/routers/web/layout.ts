@@ -63,7 +63,7 @@ export function renderPage(site: Site, link: Link, parts: PageParts): Rendered {
 export function searchForm(link: Link, query = ""): Markup {
   return markup`<form class="search" role="search" action="${link("/")}">
     <input type="search" name="q" value="${query}" maxlength="${LONGEST_QUERY}"
-      aria-label="Search projects" placeholder="Search by name or summary"
+      aria-label="Search projects" placeholder="Name or summary"
       autocapitalize="none" spellcheck="false">
     <button>Search</button>
   </form>`;

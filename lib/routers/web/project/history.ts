@@ -31,7 +31,7 @@ export async function historySection(
     const { length } = (await vulnerabilitiesOf(core, view.row.name, version)).filter(stands);
     const current = release === shown.release && markup` aria-current="true"`;
     const badges = [
-      release === shown.latest && badge("Latest", "good"),
+      release === shown.latest && badge("Latest", "plain"),
       parseVersion(version)?.isPrerelease && badge("Pre-release", "plain"),
       yank && badge("Yanked", "warning"),
       length > 0 && badge(counted(length, "vulnerability", "vulnerabilities"), "danger"),

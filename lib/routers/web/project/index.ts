@@ -85,7 +85,7 @@ function installLine(site: Site, link: Link, indexUrl: string, requirement: stri
     ? markup`This needs <a href="${link("/")}#credentials">credentials</a>. `
     : undefined;
   return markup`${pipInstall(indexUrl, requirement)}
-    <p class="note">${help}There are also <a href="${link("/")}#install">lines for uv and Poetry</a>.</p>`;
+    <p class="note">${help}You can also <a href="${link("/")}#install">install with uv or Poetry</a>.</p>`;
 }
 
 function pageWithoutReleases(site: Site, link: Link, { row }: ProjectView): Rendered {

@@ -15,7 +15,7 @@ export async function renderReadme({
   descriptionContentType = "",
 }: Partial<CoreMetadata>): Promise<Markup> {
   if (description.trim() === "")
-    return markup`<p class="empty">This release has no description.</p>`;
+    return markup`<p class="empty">There is no description to show.</p>`;
   const text = clip(description.replace(/^\uFEFF/, ""), MOST_CHARACTERS);
   const isMarkdown = /^\s*text\/markdown\s*(;|$)/i.test(descriptionContentType);
   const rendered = isMarkdown ? await renderInTime(text) : undefined;

@@ -21,14 +21,17 @@ export const BASE_STYLES = `
 * { box-sizing: border-box; }
 body {
   margin: 0 0 4rem; background: var(--page); color: var(--text); overflow-wrap: anywhere;
-  font: 1rem/1.55 system-ui, -apple-system, "Segoe UI", Roboto, "Liberation Sans", sans-serif;
+  font: 1rem/1.55 -apple-system, BlinkMacSystemFont, "Segoe UI", Roboto, Arial, sans-serif;
 }
 h1, h2, h3, p, ul, ol, dl, dd, pre { margin: 0; }
 h1 { font-size: clamp(1.5rem, 5vw, 2.1rem); line-height: 1.2; letter-spacing: -0.02em; }
 h2 { font-size: 1.2rem; margin-bottom: 0.75rem; letter-spacing: -0.01em; }
 h3 { font-size: 1rem; }
-a { color: var(--accent); text-underline-offset: 0.15em; }
-h3 a, nav a, th a, .brand { text-decoration: none; }
+a {
+  color: var(--accent); text-decoration-thickness: 1px; text-underline-offset: 0.2em;
+  text-decoration-color: color-mix(in srgb, currentColor 45%, transparent);
+}
+nav a, th a, .brand { text-decoration: none; }
 a:hover { text-decoration: underline; }
 :focus-visible { outline: 2px solid var(--accent); outline-offset: 2px; }
 code, pre { font-family: var(--mono); font-size: 0.85rem; }

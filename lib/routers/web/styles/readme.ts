@@ -11,7 +11,6 @@ export const README_STYLES = `
 .readme h3 { font-size: 1.4rem; }
 .readme h4 { font-size: 1.125rem; }
 .readme > :first-child { margin-top: 0; }
-.readme a { text-decoration: underline; }
 .readme :is(ul, ol, dd) { padding-left: 1.5rem; }
 .readme :is(code, kbd) { padding: 0.1em 0.3em; border-radius: 4px; background: var(--raised); }
 .readme pre { padding: 0.8rem 1rem; border-radius: 6px; background: var(--raised); overflow-x: auto; }
