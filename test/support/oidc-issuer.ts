@@ -1,12 +1,13 @@
 import { SignJWT } from "jose";
-import { generateKeyPairSync, randomUUID } from "node:crypto";
+import { generateKeyPair, randomUUID } from "node:crypto";
 import { once } from "node:events";
 import http from "node:http";
 import type { AddressInfo } from "node:net";
+import { promisify } from "node:util";
 
-export const newIssuerKey = () => ({
+export const newIssuerKey = async () => ({
   id: randomUUID(),
-  ...generateKeyPairSync("rsa", { modulusLength: 2048 }),
+  ...(await promisify(generateKeyPair)("rsa", { modulusLength: 2048 })),
 });
 
 let firstKey: ReturnType<typeof newIssuerKey> | undefined;
@@ -65,7 +66,7 @@ export async function startIssuer(kind: "github" | "gitlab") {
     url,
     host,
     /** The keys that it publishes. The first one signs. */
-    keys: [(firstKey ??= newIssuerKey())],
+    keys: [await (firstKey ??= newIssuerKey())],
     /** The paths asked for so far. */
     requests: [] as string[],
     /** Answers in its place when it returns something. */

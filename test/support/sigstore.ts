@@ -1,6 +1,7 @@
 import { initializeCA, initializeCTLog } from "@sigstore/mock/dist/fulcio/index.js";
 import { initializeTLog } from "@sigstore/mock/dist/rekor/index.js";
-import { createHash, generateKeyPairSync, sign } from "node:crypto";
+import { createHash, generateKeyPair, sign, X509Certificate } from "node:crypto";
+import { promisify } from "node:util";
 
 export const PUBLISH = "https://docs.pypi.org/attestations/publish/v1";
 export const SLSA = "https://slsa.dev/provenance/v1";
@@ -30,16 +31,15 @@ export const GITHUB_JOB = {
   trigger: "push",
 };
 
-const newKeys = () => generateKeyPairSync("ec", { namedCurve: "P-256" });
+const newKeys = () => promisify(generateKeyPair)("ec", { namedCurve: "P-256" });
 const sha256 = (bytes) => createHash("sha256").update(bytes).digest();
 const base64 = (bytes) => Buffer.from(bytes).toString("base64");
 
 /** A Sigstore of our own, in memory: real certificates, signatures and log proofs. */
 export async function createSigstore() {
-  const certificateLog = await initializeCTLog(newKeys());
-  const authorityKeys = newKeys();
-  const authority = await initializeCA(authorityKeys, certificateLog);
-  const log = await initializeTLog(LOG_URL, newKeys());
+  const certificateLog = await initializeCTLog(await newKeys());
+  const authority = await initializeCA(await newKeys(), certificateLog);
+  const log = await initializeTLog(LOG_URL, await newKeys());
 
   const describeLog = ({ publicKey }) => ({
     baseUrl: LOG_URL,
@@ -59,7 +59,7 @@ export async function createSigstore() {
     file: { filename: string; content: Buffer },
     changes: { claims?: CertificateClaims; statement?: object } = {},
   ) {
-    const keys = newKeys();
+    const keys = await newKeys();
     const claims = { ...GITHUB_JOB, ...changes.claims };
     const certificate = await authority.issueCertificate({
       publicKey: keys.publicKey.export({ format: "der", type: "spki" }),
@@ -79,7 +79,8 @@ export async function createSigstore() {
     const signed = `DSSEv1 28 application/vnd.in-toto+json ${Buffer.byteLength(statement)} ${statement}`;
     const signature = base64(sign("sha256", Buffer.from(signed), keys.privateKey));
     const payloadHash = { algorithm: "sha256", value: sha256(statement).toString("hex") };
-    const spec = { payloadHash, signatures: [{ signature }] };
+    const verifier = base64(new X509Certificate(certificate).toString());
+    const spec = { payloadHash, signatures: [{ signature, verifier }] };
     const [entry] = Object.values(await log.log({ apiVersion: "0.0.1", kind: "dsse", spec }));
     return {
       version: 1 as const,

@@ -1,6 +1,7 @@
 import type { X509Certificate } from "@sigstore/core";
 import type { TrustMaterial } from "@sigstore/verify";
 import type { Attestation } from "../../schemas/provenance.js";
+import { checkLoggedCertificate, checkSignerNames } from "./log-entry.js";
 import { refuseAttestation } from "./refusal.js";
 
 const RENEWAL_HINT =
@@ -14,14 +15,21 @@ export async function verifySignature(
   attestation: Attestation,
   trustRoot: TrustMaterial,
 ): Promise<X509Certificate> {
+  const { certificate, transparency_entries: entries } = attestation.verification_material;
+  entries.forEach(checkSignerNames);
+  const verified = await verifyWithSigstore(attestation, trustRoot);
+  for (const entry of entries) checkLoggedCertificate(entry, certificate);
+  return verified;
+}
+
+async function verifyWithSigstore(
+  { envelope, verification_material: material }: Attestation,
+  trustRoot: TrustMaterial,
+): Promise<X509Certificate> {
   const [{ BUNDLE_V03_MEDIA_TYPE, bundleFromJSON }, sigstore] = await Promise.all([
     import("@sigstore/bundle"),
     import("@sigstore/verify"),
   ]);
-  const { envelope, verification_material: material } = attestation;
-  for (const { inclusionProof } of material.transparency_entries) {
-    checkSignerNames(inclusionProof.checkpoint.envelope);
-  }
   try {
     const entity = sigstore.toSignedEntity(
       bundleFromJSON({
@@ -42,23 +50,12 @@ export async function verifySignature(
     return entity.key.certificate;
   } catch (error) {
     if (!(error instanceof sigstore.VerificationError)) {
-      return refuseAttestation("has a certificate or log entry that cannot be read", error);
+      refuseAttestation("has a certificate or log entry that cannot be read", error);
     }
     if (error.code === "SIGNATURE_ERROR" || error.code === "TLOG_BODY_ERROR") {
-      return refuseAttestation(
-        "has a signature that does not fit its statement or log entry",
-        error,
-      );
+      refuseAttestation("has a signature that does not fit its statement or log entry", error);
     }
     const part = error.code === "CERTIFICATE_ERROR" ? "certificate" : "transparency log entry";
-    return refuseAttestation(`has an untrusted ${part} (${error.message}). ${RENEWAL_HINT}`, error);
-  }
-}
-
-/** The library runs the name of a checkpoint's signer as a regular expression, which could be slow. */
-function checkSignerNames(checkpoint: string): void {
-  for (const [, name = ""] of checkpoint.matchAll(/(?<=\u2014 )(\S+)/g)) {
-    if (!/^[\w.:/-]+$/.test(name))
-      refuseAttestation("has a checkpoint whose signer is no log's name");
+    refuseAttestation(`has an untrusted ${part} (${error.message}). ${RENEWAL_HINT}`, error);
   }
 }

@@ -15,7 +15,7 @@ import {
 import { newRecord, transact } from "../transaction.js";
 import { admitJob } from "./activation.js";
 import { issuersOf } from "./issuers.js";
-import { describeJob, type Job, mismatch } from "./job.js";
+import { describeJob, type Job, type JobRule, mismatch } from "./job.js";
 import { MintRefusal } from "./mint-refusal.js";
 import { oidcTokenVerifier } from "./oidc-token.js";
 import { publisherIdOf, readPublishers } from "./records.js";
@@ -119,14 +119,20 @@ async function grantsFor(core: Core, job: Job): Promise<Grant[]> {
     }
   }
   if (grants.length > 0) return grants;
-  const isRenamed = publishers.some((publisher) => mismatch(publisher, job) === "ownerId");
-  const mend = isRenamed
-    ? "One is registered with another owner id, so the name may have changed hands."
-    : "A project's owner can add it as one.";
-  throw (
-    refusal ??
-    new MintRefusal("invalid-publisher", `No publisher matches ${describeJob(job)}. ${mend}`)
-  );
+  const message = `No publisher matches ${describeJob(job)}. ${hintFor(job, publishers)}`;
+  throw refusal ?? new MintRefusal("invalid-publisher", message);
+}
+
+function hintFor(job: Job, publishers: readonly JobRule[]): string {
+  const matchesWith = (change: Partial<JobRule>): boolean =>
+    publishers.some(
+      (publisher) => mismatch(publisher, job) && !mismatch({ ...publisher, ...change }, job),
+    );
+  if (matchesWith({ ownerId: undefined })) {
+    return "One is registered with another owner id, so the name may have changed hands.";
+  }
+  if (matchesWith({ issuer: job.issuer.url })) return "One is registered with another issuer.";
+  return "A project's owner can add it as one.";
 }
 
 function mintingFor({ issuer, repository, workflow, environment }: Job, grants: Grant[]): Minting {
