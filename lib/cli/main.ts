@@ -1,7 +1,6 @@
 #!/usr/bin/env node
 import { reportFailure } from "./failure.js";
-import { createProgram } from "./program.js";
-import { readFlagsFromVariables } from "./variables.js";
+import { run } from "./program.js";
 
 // The database holds the keys of tokens, so all that we create is for its owner alone.
 process.umask(0o077);
@@ -12,10 +11,4 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) => {
   if (error.code !== "EPIPE") reportFailure(error);
 });
 
-try {
-  const program = createProgram();
-  readFlagsFromVariables(program);
-  await program.parseAsync();
-} catch (error) {
-  reportFailure(error);
-}
+await run(process.argv.slice(2));

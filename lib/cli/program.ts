@@ -1,4 +1,4 @@
-import { Command } from "commander";
+import type { Command } from "commander";
 import { createRequire } from "node:module";
 import { addAdvisoryCommands } from "./commands/advisories.js";
 import { addImportCommand } from "./commands/import.js";
@@ -12,7 +12,9 @@ import { addPublisherCommands } from "./commands/publishers.js";
 import { addReleaseCommands } from "./commands/releases.js";
 import { addServeCommand } from "./commands/serve.js";
 import { addTokenCommands } from "./commands/tokens.js";
+import { reportFailure } from "./failure.js";
 import { note } from "./output.js";
+import { CommandWithVariables } from "./variables.js";
 
 const { version } = createRequire(import.meta.url)("express-pypi/package.json") as {
   version: string;
@@ -27,16 +29,25 @@ Examples:
   express-pypi token create --user ada --expires 30d
   express-pypi import ./wheels --user ada`;
 
+/** Runs the command that some arguments name, and sets the exit code. */
+export async function run(args: readonly string[]): Promise<void> {
+  try {
+    await createProgram().parseAsync(args, { from: "user" });
+  } catch (error) {
+    reportFailure(error);
+  }
+}
+
 /** Declares every command. The registry, drivers and Express load only when one needs them. */
-export function createProgram(): Command {
-  const program = new Command("express-pypi")
+function createProgram(): Command {
+  const program = new CommandWithVariables("express-pypi")
     .description("Run and manage a private Python package index.")
     .version(version)
     .option("--data <dir>", "folder for the SQLite database and the files (default: ./data)")
     .option("--database <url>", "postgres://…, mysql://… or sqlite:FILE, in place of --data's")
     .option("--files <url>", "s3://bucket/prefix, in place of --data's")
     .option("--config <file>", "JSON file with the library's options")
-    .configureHelp({ showGlobalOptions: true })
+    .configureHelp({ showGlobalOptions: true, subcommandTerm: (command) => command.name() })
     .configureOutput({ outputError: (text) => note(text.trim().replaceAll("\n", " ")) })
     .addHelpText("after", EPILOGUE)
     .exitOverride();

@@ -1,20 +1,23 @@
-import type { Command, Option } from "commander";
+import { Command, type Option } from "commander";
 import { UsageError } from "./failure.js";
 
 /** A variable left in a shell must never be what agrees to delete something. */
-const ONLY_TYPED = new Set(["all", "apply", "clear", "sweep", "version"]);
+const ONLY_TYPED = new Set(["all", "apply", "clear", "sweep"]);
 
 const ON = /^(1|true|yes|on)$/i;
 const OFF = /^(0|false|no|off)$/i;
 
-/** Lets each flag of a command and its subcommands come from its `EXPRESS_PYPI_*` variable. */
-export function readFlagsFromVariables(command: Command): void {
-  for (const option of command.options) {
-    if (ONLY_TYPED.has(option.name())) continue;
-    const name = `EXPRESS_PYPI_${option.name().toUpperCase().replaceAll("-", "_")}`;
-    if (isSet(name, option)) option.env(name);
+/** A command whose flags, and those of its subcommands, also come from `EXPRESS_PYPI_*` variables. */
+export class CommandWithVariables extends Command {
+  override createCommand(name?: string): Command {
+    return new CommandWithVariables(name);
   }
-  command.commands.forEach(readFlagsFromVariables);
+
+  override addOption(option: Option): this {
+    const name = `EXPRESS_PYPI_${option.name().toUpperCase().replaceAll("-", "_")}`;
+    if (!ONLY_TYPED.has(option.name()) && isSet(name, option)) option.env(name);
+    return super.addOption(option);
+  }
 }
 
 /** Commander alone would take any value at all, even `false`, to turn a switch on. */
