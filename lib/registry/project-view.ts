@@ -1,7 +1,7 @@
 import { compareVersions, parseVersion, type Version } from "../python/version.js";
 import type {
   FileRow,
-  LatestRelease,
+  ReleaseHeadline,
   Project,
   ProjectRow,
   ReleaseRow,
@@ -88,8 +88,13 @@ export function yankOf(release: ReleaseRow, file: FileRow): Yank | undefined {
   return release.yanked ?? file.yanked;
 }
 
+/** Why a release is yanked, if it is. Some sources yank file by file. */
+export function releaseYank({ yanked, files }: ReleaseView): Yank | undefined {
+  return yanked ?? (files.every((file) => file.yanked) ? files[0]?.yanked : undefined);
+}
+
 /** The latest release as PyPI chooses it: unyanked before yanked, final before pre, then highest. */
-export function latestOf<Release extends LatestRelease>(
+export function latestOf<Release extends ReleaseHeadline>(
   releases: readonly Release[],
 ): Release | undefined {
   const rank = ({ yanked, version }: Release): number =>
@@ -100,12 +105,18 @@ export function latestOf<Release extends LatestRelease>(
   );
 }
 
-/** What a project's row repeats of the latest of these releases. */
-export function latestForRow(releases: readonly LatestRelease[]): LatestRelease | undefined {
-  const latest = latestOf(releases);
-  if (latest === undefined) return undefined;
-  const { version, summary, createdAt, yanked } = latest;
-  return { version, summary, createdAt, yanked };
+/** What a project's row repeats of these releases, so that lists need not read them. */
+export function headlinesOf(
+  releases: readonly ReleaseHeadline[],
+): Pick<ProjectRow, "latest" | "newest"> {
+  const headlines = sortByVersion(releases).map(({ version, summary, createdAt, yanked }) => ({
+    version,
+    summary,
+    createdAt,
+    yanked,
+  }));
+  const newest = headlines.toSorted((a, b) => compareText(a.createdAt, b.createdAt)).at(-1);
+  return { latest: latestOf(headlines), newest };
 }
 
 /** Orders text by code unit, which no locale can change. */

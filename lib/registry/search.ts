@@ -1,4 +1,4 @@
-import type { ProjectRow } from "../storage/index.js";
+import type { ProjectRow, ReleaseHeadline } from "../storage/index.js";
 import { RegistryError } from "./errors.js";
 import type { ProjectList } from "./project-list.js";
 import { compareText } from "./project-view.js";
@@ -43,9 +43,14 @@ export function searchProjects({ projects }: ProjectList, query: string): Projec
   return ranks.flat();
 }
 
-/** Every project, by the time of its latest release, newest first. Those with none come last. */
+/** The release that a project made last. */
+export function newestOf({ newest, latest }: ProjectRow): ReleaseHeadline | undefined {
+  return newest ?? latest;
+}
+
+/** Every project, by the time of its newest release, newest first. Those with none come last. */
 export function recentlyReleased({ projects }: ProjectList): ProjectRow[] {
-  const timeOf = ({ latest }: ProjectRow): string => latest?.createdAt ?? "";
+  const timeOf = (project: ProjectRow): string => newestOf(project)?.createdAt ?? "";
   return projects.toSorted((a, b) => compareText(timeOf(b), timeOf(a)));
 }
 

@@ -1,12 +1,14 @@
 import type { Request } from "express";
 import Negotiator from "negotiator";
 import { identify } from "../http/credentials.js";
+import { sendJsonError } from "../http/errors.js";
 import { redirect } from "../http/links.js";
 import { type Rendered, sendPage } from "../http/pages.js";
-import type { Area, Route, Site } from "../http/site.js";
+import type { Area, Route, SendError, Site } from "../http/site.js";
 import { readProjectList } from "../registry/project-list.js";
 import { type Sizes, sizesOf } from "../registry/stats.js";
 import type { Stats } from "../schemas/stats.js";
+import { htmlErrors } from "./web/error-page.js";
 import { statsPage } from "./web/stats-page.js";
 import { stylesheetRoute } from "./web/stylesheet.js";
 
@@ -16,7 +18,7 @@ const JSON_TYPE = "application/json";
 export const statsArea: Area = {
   name: "statsRouter",
   routes: (site) => [
-    { method: "get", path: "/stats/", handle: statsHandler(site) },
+    { method: "get", path: "/stats/", handle: statsHandler(site), sendError: errorsFor(site) },
     {
       method: "get",
       path: "/stats",
@@ -35,6 +37,15 @@ function statsHandler(site: Site): Route["handle"] {
       stamp: list.stamp,
       render: () => (isJson ? statsJson(sizesOf(list)) : statsPage(site, request, sizesOf(list))),
     });
+  };
+}
+
+/** A browser gets its refusals as pages too. */
+function errorsFor(site: Site): SendError {
+  const sendHtmlError = htmlErrors(site);
+  return (request, response, error) => {
+    const isBrowser = request.headers.accept?.includes("text/html") && !asksForJson(request);
+    (isBrowser ? sendHtmlError : sendJsonError)(request, response, error);
   };
 }
 

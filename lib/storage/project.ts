@@ -43,13 +43,15 @@ export interface ProjectRow {
   readonly roles?: readonly RoleGrant[];
   readonly organization?: string;
   /** Its latest release, repeated here so that lists need not read releases. */
-  readonly latest?: LatestRelease;
+  readonly latest?: ReleaseHeadline;
+  /** The release made last, which may be a pre-release or a backport. Absent means `latest`. */
+  readonly newest?: ReleaseHeadline;
   /** A tombstone: it keeps the name private and the root serial from falling. */
   readonly deleted?: boolean;
 }
 
-/** What lists show of a project's latest release. */
-export type LatestRelease = Pick<ReleaseRow, "version" | "summary" | "createdAt" | "yanked">;
+/** What lists show of a release. */
+export type ReleaseHeadline = Pick<ReleaseRow, "version" | "summary" | "createdAt" | "yanked">;
 
 /** One version of a project. */
 export interface ReleaseRow {

@@ -92,3 +92,41 @@ test("the stats page draws bars to scale, and alone it links to nothing", async 
   expect(page.textsOf("th").slice(-2)).toEqual(["large", "small"]);
   expect(page.links).toEqual([]);
 });
+
+test("a pre-release or backport is a recent release, though not the latest", async () => {
+  const index = await startIndex();
+  const publish = (name, version, day) =>
+    index.registry.publish({
+      ...buildWheel({ name, version }),
+      uploadedAt: new Date(2026, 0, day),
+    });
+  const shown = async (path) =>
+    (await openPage(index, path)).links.filter((href) => href.includes("project/"));
+  await publish("old", "2.0", 1);
+  await publish("young", "1.0", 2);
+  await publish("old", "1.9", 3);
+  expect(await shown("/")).toEqual([
+    expect.stringMatching(/old\/1\.9\/$/),
+    expect.stringMatching(/young\/$/),
+  ]);
+  expect(await shown("/?q=old")).toEqual([expect.stringMatching(/old\/$/)]);
+  await index.registry.deleteRelease("old", "1.9");
+  expect(await shown("/")).toEqual([
+    expect.stringMatching(/young\/$/),
+    expect.stringMatching(/old\/$/),
+  ]);
+});
+
+test("a browser is refused the stats with a page, and other clients with JSON", async () => {
+  const index = await startIndex({ access: { read: "authenticated" } });
+  await index.request
+    .get("/stats/")
+    .accept("text/html,*/*;q=0.8")
+    .expect(401)
+    .expect("Content-Type", /html/);
+  await index.request
+    .get("/stats/")
+    .accept("application/json")
+    .expect(401)
+    .expect("Content-Type", /json/);
+});

@@ -1,4 +1,5 @@
 import { optionError, type Settings } from "../options.js";
+import { requireSecureUrl } from "../outbound-url.js";
 import { PartnerKeys } from "./partner-keys.js";
 
 /** Somebody who may report exposed tokens. */
@@ -8,8 +9,6 @@ export interface Partner {
   readonly signatureHeader: string;
   readonly keys: PartnerKeys;
 }
-
-const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
 const partnersBySettings = new WeakMap<Settings, readonly Partner[]>();
 
@@ -29,9 +28,7 @@ function createPartners({ secrets }: Settings): Partner[] {
     if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password) {
       throw optionError(`${option}.keysUrl must be an https URL without credentials`);
     }
-    if (url.protocol === "http:" && !allowHttp && !LOOPBACK.test(url.hostname)) {
-      throw optionError(`${option}.keysUrl must be https or on loopback, unless allowHttp is set`);
-    }
+    requireSecureUrl(`${option}.keysUrl`, url, allowHttp);
     if (keyIdHeader.toLowerCase() === signatureHeader.toLowerCase()) {
       throw optionError(`${option}.signatureHeader must differ from its keyIdHeader`);
     }

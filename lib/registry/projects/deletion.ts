@@ -13,7 +13,7 @@ import type { Caller } from "../caller.js";
 import { adapterOf, type Core } from "../core.js";
 import { quote, RegistryError } from "../errors.js";
 import type { NewEvent } from "../events.js";
-import { isQuarantined, latestForRow } from "../project-view.js";
+import { headlinesOf, isQuarantined } from "../project-view.js";
 import { newRecord } from "../transaction.js";
 import { changeProject, type ProjectEdit, requireRelease } from "./change-project.js";
 
@@ -92,7 +92,7 @@ function removal(
   return {
     row: {
       size: files.reduce((size, file) => size - (file.size ?? 0), project.size),
-      latest: latestForRow(project.releases.filter((release) => !gone.has(release))),
+      ...headlinesOf(project.releases.filter((release) => !gone.has(release))),
     },
     deleteReleases: releases.map(({ key }) => key),
     deleteFiles: files.map(({ filename }) => filename),

@@ -4,7 +4,7 @@ import type { Caller } from "../caller.js";
 import type { Core } from "../core.js";
 import type { NewEvent } from "../events.js";
 import { inputCheck } from "../input.js";
-import { latestForRow } from "../project-view.js";
+import { headlinesOf } from "../project-view.js";
 import { changeProject, requireRelease } from "./change-project.js";
 
 const checkRequest = inputCheck("yank", yankRequestSchema);
@@ -38,6 +38,6 @@ export function setYank(
       ? { action: "yanked", project: project.name, details: { version, reason: yanked.reason } }
       : { action: "unyanked", project: project.name, details: { version } };
     const releases = project.releases.map((release) => (release === before ? after : release));
-    return { row: { latest: latestForRow(releases) }, putReleases: [after], events: [event] };
+    return { row: headlinesOf(releases), putReleases: [after], events: [event] };
   });
 }

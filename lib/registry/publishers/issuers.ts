@@ -3,6 +3,7 @@ import type { PublisherKind } from "../../schemas/publisher.js";
 import { perCore } from "../core.js";
 import { quote, RegistryError } from "../errors.js";
 import { optionError } from "../options.js";
+import { requireSecureUrl } from "../outbound-url.js";
 
 /** A CI service that vouches for its jobs. */
 export interface Issuer {
@@ -15,7 +16,6 @@ const PUBLIC_URLS: Record<PublisherKind, string> = {
   github: "https://token.actions.githubusercontent.com",
   gitlab: "https://gitlab.com",
 };
-const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
 /** The issuers that the option `oidc` names, and so may be contacted. A wrong one is a TypeError. */
 export const issuersOf = perCore(({ settings }) => configuredIssuers(settings.oidc));
@@ -26,9 +26,7 @@ function configuredIssuers(options: OidcOptions | undefined): Issuer[] {
     const name = `oidc.issuers[${index}]`;
     const url = tidyUrl(given.url ?? PUBLIC_URLS[given.kind]);
     if (url === undefined) throw optionError(`${name}.url is not a URL`);
-    if (url.startsWith("http:") && !given.allowHttp && !LOOPBACK.test(new URL(url).hostname)) {
-      throw optionError(`${name}.url must be https or on loopback, unless allowHttp is set`);
-    }
+    requireSecureUrl(`${name}.url`, new URL(url), given.allowHttp);
     if (issuers.some((issuer) => issuer.url === url)) {
       throw optionError(`${name} repeats the issuer ${url}`);
     }

@@ -10,7 +10,7 @@ import { blobKeysOf } from "../blobs.js";
 import { actorOf, type Caller } from "../caller.js";
 import type { Core } from "../core.js";
 import { RegistryError } from "../errors.js";
-import { latestForRow } from "../project-view.js";
+import { headlinesOf } from "../project-view.js";
 import { rowOf } from "../projects/change-project.js";
 import type { VerifiedAttestations } from "../provenance/upload-attestations.js";
 import { settlePublishers } from "../publishers/settle.js";
@@ -147,8 +147,8 @@ function projectChange(
   const row = { ...before, size: before.size + upload.file.size };
   // The first upload's metadata for a release is kept.
   if (existing) return { row, putFiles: [file] };
-  const latest = latestForRow(before.latest ? [before.latest, release] : [release]);
-  return { row: { ...row, displayName, latest }, putReleases: [release], putFiles: [file] };
+  const headlines = headlinesOf([before.latest ?? release, before.newest ?? release, release]);
+  return { row: { ...row, displayName, ...headlines }, putReleases: [release], putFiles: [file] };
 }
 
 function outcome(

@@ -1,7 +1,7 @@
 import { filePath, projectPath } from "../../http/links.js";
 import { type CoreMetadata, splitProjectUrl } from "../../python/metadata.js";
 import { RegistryError } from "../../registry/errors.js";
-import { type ReleaseView, yankOf } from "../../registry/project-view.js";
+import { type ReleaseView, releaseYank, yankOf } from "../../registry/project-view.js";
 import type {
   Ownership,
   ProjectDocument,
@@ -51,10 +51,7 @@ export function projectDocument(
 /** A release's `info`. What its metadata lacks is empty, and null only where the type allows. */
 export function info({ project, release, metadata, base }: DocumentFacts): ReleaseInfo {
   const page = base + projectPath(project.name);
-  const { files } = release;
-  // Some sources yank files one by one.
-  const yank =
-    release.yanked ?? (files.every((file) => file.yanked) ? files[0]?.yanked : undefined);
+  const yank = releaseYank(release);
   return {
     author: metadata.author ?? "",
     author_email: metadata.authorEmail ?? "",

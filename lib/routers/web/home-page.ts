@@ -2,8 +2,8 @@ import { projectPath } from "../../http/links.js";
 import type { Rendered } from "../../http/pages.js";
 import type { Site } from "../../http/site.js";
 import type { ProjectList } from "../../registry/project-list.js";
-import { recentlyReleased, searchProjects, sliceOf } from "../../registry/search.js";
-import type { ProjectRow } from "../../storage/index.js";
+import { newestOf, recentlyReleased, searchProjects, sliceOf } from "../../registry/search.js";
+import type { ProjectRow, ReleaseHeadline } from "../../storage/index.js";
 import { installHelp, publishHelp } from "./commands.js";
 import { badge, clip, counted, day } from "./format.js";
 import { type Markup, markup } from "./html.js";
@@ -48,7 +48,9 @@ function resultsSection(site: Site, link: Link, list: ProjectList, choice: HomeC
   const slice = sliceOf(found, choice.page, PROJECTS_PER_PAGE);
   const hrefOf = (page: number): string =>
     `?${new URLSearchParams({ ...(query && { q: query }), page: String(page) }).toString()}`;
-  const rows = slice.items.map((project) => projectRow(link, project));
+  const rows = slice.items.map((project) =>
+    projectRow(link, project, query ? project.latest : newestOf(project)),
+  );
   return markup`<section id="projects">
     <h2>${query ? `${counted(slice.total, "project")} for “${query}”` : "Recent releases"}</h2>
     ${rows.length > 0 ? markup`<ol class="rows">${rows}</ol>` : nothingFound(site, query)}
@@ -65,15 +67,19 @@ function nothingFound({ core }: Site, query: string): Markup {
   return markup`<p class="empty">${text}${upstream}</p>`;
 }
 
-function projectRow(link: Link, project: ProjectRow): Markup {
-  const { name, displayName, latest } = project;
+function projectRow(link: Link, project: ProjectRow, release?: ReleaseHeadline): Markup {
+  const { name, displayName } = project;
+  const path = projectPath(
+    name,
+    release?.version === project.latest?.version ? undefined : release?.version,
+  );
   return markup`<li>
     <div class="row">
-      <h3><a href="${link(projectPath(name))}">${displayName}</a>
-        ${latest && markup`<span class="muted">${latest.version}</span>`}
-        ${statusBadge(project)}${latest?.yanked && badge("Yanked", "warning")}</h3>
-      ${latest && day(latest.createdAt)}
+      <h3><a href="${link(path)}">${displayName}</a>
+        ${release && markup`<span class="muted">${release.version}</span>`}
+        ${statusBadge(project)}${release?.yanked && badge("Yanked", "warning")}</h3>
+      ${release && day(release.createdAt)}
     </div>
-    ${latest?.summary && markup`<p>${clip(latest.summary, LONGEST_SUMMARY)}</p>`}
+    ${release?.summary && markup`<p>${clip(release.summary, LONGEST_SUMMARY)}</p>`}
   </li>`;
 }

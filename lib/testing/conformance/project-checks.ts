@@ -22,6 +22,7 @@ const fullRow = (text: string): Required<Omit<ProjectRow, "serial">> => ({
   ],
   organization: text,
   latest: { version: "1.0", summary: text, createdAt: TIME, yanked: { reason: null } },
+  newest: { version: "2.0rc1", createdAt: TIME },
   deleted: false,
 });
 

@@ -5,7 +5,6 @@ import type { Core } from "../../../registry/core.js";
 import { RegistryError } from "../../../registry/errors.js";
 import type { ProjectView, ReleaseView } from "../../../registry/project-view.js";
 import type { Vulnerability } from "../../../schemas/vulnerability.js";
-import type { Yank } from "../../../storage/index.js";
 import type { Markup } from "../html.js";
 import { renderReadme } from "../readme/index.js";
 
@@ -39,11 +38,6 @@ export async function readReleaseFacts(
 /** Whether an advisory has not been withdrawn. */
 export function stands({ withdrawn }: Vulnerability): boolean {
   return withdrawn === null;
-}
-
-/** Why a release is yanked, if it is. Some sources yank file by file. */
-export function releaseYank({ yanked, files }: ReleaseView): Yank | undefined {
-  return yanked ?? (files.every((file) => file.yanked) ? files[0]?.yanked : undefined);
 }
 
 /** A source may list a file whose metadata it then cannot give. The rest of the page still helps. */

@@ -2,13 +2,13 @@ import { projectPath } from "../../../http/links.js";
 import { parseVersion } from "../../../python/version.js";
 import { vulnerabilitiesOf } from "../../../registry/advisories/lookup.js";
 import type { Core } from "../../../registry/core.js";
-import type { ProjectView, ReleaseView } from "../../../registry/project-view.js";
+import { type ProjectView, type ReleaseView, releaseYank } from "../../../registry/project-view.js";
 import { sliceOf } from "../../../registry/search.js";
 import { badge, clip, counted, day } from "../format.js";
 import { type Markup, markup } from "../html.js";
 import type { Link } from "../layout.js";
 import { pager } from "../paging.js";
-import { releaseYank, stands } from "./facts.js";
+import { stands } from "./facts.js";
 import type { Section } from "./sections.js";
 
 const RELEASES_PER_PAGE = 25;

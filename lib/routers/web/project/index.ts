@@ -6,6 +6,7 @@ import {
   latestOf,
   type ProjectView,
   type ReleaseView,
+  releaseYank,
 } from "../../../registry/project-view.js";
 import { isProvenanceEnabled } from "../../../registry/provenance/switch.js";
 import { needsCredentials, pipInstall } from "../commands.js";
@@ -13,7 +14,7 @@ import { clip, day, factRow } from "../format.js";
 import { type Content, type Markup, markup } from "../html.js";
 import { type Link, renderPage } from "../layout.js";
 import { dependenciesSection } from "./dependencies.js";
-import { readReleaseFacts, releaseYank } from "./facts.js";
+import { readReleaseFacts } from "./facts.js";
 import { filesSection, provenanceSummary } from "./files.js";
 import { historySection } from "./history.js";
 import { statusNotice, vulnerabilityNotice, yankNotice } from "./notices.js";

@@ -1,10 +1,10 @@
-import type { ReleaseView } from "../../../registry/project-view.js";
+import { type ReleaseView, releaseYank } from "../../../registry/project-view.js";
 import type { Vulnerability } from "../../../schemas/vulnerability.js";
 import type { ProjectRow } from "../../../storage/index.js";
 import { clip, counted, type Tone } from "../format.js";
 import { type Content, markup } from "../html.js";
 import { STATUS_WORDING } from "../status.js";
-import { releaseYank, stands } from "./facts.js";
+import { stands } from "./facts.js";
 
 /** Tells of a project that is archived, deprecated or quarantined. */
 export function statusNotice({ status = "active", statusReason }: ProjectRow): Content {
