@@ -51,6 +51,7 @@ export async function readConfigFile(file: string): Promise<Config> {
 }
 
 function parseJson(file: string, json: string): unknown {
+  if (json.trim() === "") throw new UsageError(`The config file ${file} is empty. Put {} in it.`);
   try {
     return JSON.parse(json);
   } catch {

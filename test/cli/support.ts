@@ -1,0 +1,78 @@
+import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
+import os from "node:os";
+import path from "node:path";
+import { expect, onTestFinished, vi } from "vitest";
+import { filesystemBlobs } from "../../adapters/filesystem/index.js";
+import { knexAdapter } from "../../adapters/knex/index.js";
+import { run } from "../../lib/cli/program.js";
+import { createRegistry } from "../../lib/index.js";
+import { buildWheel } from "../../lib/testing/distributions.js";
+
+/** Runs the command inside this process, which is far quicker than starting one. */
+export async function runInProcess(args: string[], env = {}) {
+  const output = { stdout: "", stderr: "" };
+  const spies = (["stdout", "stderr"] as const).map((name) =>
+    vi.spyOn(process[name], "write").mockImplementation((text) => !!(output[name] += text)),
+  );
+  for (const [name, value] of Object.entries(env)) vi.stubEnv(name, value);
+  try {
+    await run(args);
+    return { code: process.exitCode ?? 0, ...output };
+  } finally {
+    process.exitCode = undefined;
+    vi.unstubAllEnvs();
+    for (const spy of spies) spy.mockRestore();
+  }
+}
+
+/** A scratch folder, and the command with `--data` inside it. */
+export async function scratch() {
+  const folder = await mkdtemp(path.join(os.tmpdir(), "express-pypi-cli-"));
+  onTestFinished(() => rm(folder, { recursive: true, force: true }));
+  const data = path.join(folder, "data");
+  const attempt = (...args) => runInProcess([...args, "--data", data]);
+  async function command(...args) {
+    const result = await attempt(...args);
+    expect(result.code, result.stderr).toBe(0);
+    return result;
+  }
+
+  return {
+    folder,
+    data,
+    /** Runs the command, whatever its exit code. */
+    attempt,
+    /** Runs the command, which must succeed. */
+    command,
+    json: async (...args) => JSON.parse((await command(...args, "--json")).stdout),
+    /** Writes a file under the folder, and returns its path. */
+    async write(name, content) {
+      const file = path.join(folder, name);
+      await mkdir(path.dirname(file), { recursive: true });
+      await writeFile(file, content);
+      return file;
+    },
+    /** Opens the same index from code, and has Ada publish some `name version`s. */
+    async open(releases: string[] = [], options = {}) {
+      await mkdir(data, { recursive: true });
+      const storage = knexAdapter({
+        knex: { client: "sqlite3", connection: { filename: path.join(data, "index.sqlite") } },
+        blobs: filesystemBlobs({ directory: path.join(data, "blobs") }),
+      });
+      const registry = createRegistry({ storage, ...options });
+      onTestFinished(() => registry.close());
+      await registry.ready();
+      for (const [name, version] of releases.map((release) => release.split(" "))) {
+        await registry.as({ username: "ada" }).publish(buildWheel({ name, version }));
+      }
+      return Object.assign(registry, { storage });
+    },
+  };
+}
+
+/** Asserts that the command wrote no result, and one line of error. */
+export function expectError({ code, stdout, stderr }, expectedCode, text) {
+  expect(stderr).toMatch(/^error: .*\n$/);
+  expect(stderr).toMatch(text);
+  expect({ code, stdout }).toEqual({ code: expectedCode, stdout: "" });
+}
