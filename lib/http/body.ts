@@ -1,13 +1,24 @@
-import type { Request } from "express";
+import type { Request, Response } from "express";
 import getRawBody, { type RawBodyError } from "raw-body";
 import { RegistryError } from "../registry/errors.js";
 import { watchingForStall } from "./idle.js";
 import type { Site } from "./site.js";
 
+/** Whether something of the host's has taken the body, or a part of it, from the stream. */
+export function isConsumed(request: Request): boolean {
+  return request.readableEnded || request.readableDidRead;
+}
+
+/** A `data` listener of the host's would let the body flow away while we find out who is calling. */
+export function holdBody(request: Request, response: Response): void {
+  request.pause();
+  response.once("finish", () => request.resume());
+}
+
 /** The exact bytes of a small body, for checking a signature. A host's parser may have kept them. */
 export async function readRawBody(site: Site, request: Request): Promise<Buffer> {
-  if (!request.readableEnded) return readStream(site, request);
-  const kept = keptBytes(request);
+  if (!isConsumed(request)) return readStream(site, request);
+  const kept = request.readableDidRead ? keptBytes(request) : Buffer.alloc(0);
   if (kept !== undefined) return withinLimit(site, kept);
   throw new RegistryError(
     "host_setup",
@@ -18,7 +29,8 @@ export async function readRawBody(site: Site, request: Request): Promise<Buffer>
 
 /** A JSON body, unchecked, whether or not a parser of the host's has read it. None is `undefined`. */
 export async function readJsonBody(site: Site, request: Request): Promise<unknown> {
-  const isParsed = request.readableEnded && keptBytes(request) === undefined;
+  const isParsed =
+    request.readableDidRead && request.body !== undefined && keptBytes(request) === undefined;
   const body: unknown = isParsed ? request.body : await readRawBody(site, request);
   if (Buffer.isBuffer(body)) return body.length === 0 ? undefined : parseJson(body);
   if (Number(request.headers["content-length"]) > site.core.settings.limits.jsonBytes) {
@@ -40,6 +52,7 @@ export function parseJson(bytes: Buffer): unknown {
 }
 
 function keptBytes(request: Request & { rawBody?: unknown }): Buffer | undefined {
+  if (typeof request.rawBody === "string") return Buffer.from(request.rawBody);
   return [request.body, request.rawBody].find((value) => Buffer.isBuffer(value));
 }
 
@@ -56,6 +69,7 @@ function readStream(site: Site, request: Request): Promise<Buffer> {
         reject(type === "entity.too.large" ? tooLarge(site) : cut);
       },
     );
+    request.resume();
   });
 }
 

@@ -1,13 +1,13 @@
 import express, { type ErrorRequestHandler, type RequestHandler, type Router } from "express";
 import { RegistryError } from "../registry/errors.js";
-import { acceptOptions, checkHook, optionError } from "../registry/options.js";
+import { checkHook, optionError, optionsCheck } from "../registry/options.js";
 import { coreOf, type Registry } from "../registry/registry.js";
 import { siteOptionsSchema } from "../schemas/options.js";
-import { validator } from "../schemas/validate.js";
+import { holdBody } from "./body.js";
 import { sendJsonError, statusOf } from "./errors.js";
 import type { Area, Route, RouterOptions, Site } from "./site.js";
 
-const checkSiteOptions = validator(siteOptionsSchema);
+const checkOptions = optionsCheck(siteOptionsSchema, ["authenticate"]);
 
 /** Builds one flat router for some areas. It passes on every request that is not theirs. */
 export function buildRouter(
@@ -28,19 +28,20 @@ export function buildRouter(
   return router.use(refuseBadEscapes);
 }
 
-function siteOf(registry: Registry, { authenticate, ...plain }: RouterOptions): Site {
+function siteOf(registry: Registry, options: RouterOptions): Site {
   const core = coreOf(registry);
   const { settings } = core;
-  if (Object.keys(plain).length > 0) acceptOptions(checkSiteOptions(plain));
+  checkOptions(options);
+  const { authenticate } = options;
   checkHook("authenticate", authenticate);
   if (!core.adapter && !authenticate && settings.access?.read === "authenticated") {
     throw optionError("authenticate is required to close a bare source, which can keep no tokens");
   }
-  const baseUrl = plain.baseUrl ?? settings.baseUrl;
+  const baseUrl = options.baseUrl ?? settings.baseUrl;
   return {
     core,
     baseUrl: baseUrl?.replace(/\/+$/, ""),
-    apiVersion: plain.apiVersion ?? settings.apiVersion ?? "1.1",
+    apiVersion: options.apiVersion ?? settings.apiVersion ?? "1.1",
     authenticate,
   };
 }
@@ -57,14 +58,22 @@ function handlerOf(site: Site, { handle, sendError = sendJsonError }: Route): Re
       // A body that is cut short must not look whole.
       if (response.headersSent) response.destroy();
       else if (isRefusal) sendError(request, response, err);
-      else next(err);
+      else next(asError(err));
     };
+    if (request.readableFlowing) holdBody(request, response);
     handle(request, response).catch(fail).catch(next);
   };
 }
 
+/** To `next`, nothing and "route" mean "carry on", which a hook that failed did not mean. */
+function asError(thrown: unknown): object {
+  if (typeof thrown === "object" && thrown !== null) return thrown;
+  return new Error(`A hook threw ${String(thrown)}.`);
+}
+
 const refuseBadEscapes: ErrorRequestHandler = (error, request, response, next) => {
-  if (!(error instanceof URIError)) return next(error);
+  // Express gives its own a status. One without is from a hook of the host's.
+  if (!(error instanceof URIError && "status" in error)) return next(error);
   const message = "The path has a malformed percent-escape.";
   sendJsonError(request, response, new RegistryError("invalid_request", message));
 };

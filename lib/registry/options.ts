@@ -1,5 +1,6 @@
+import { type TObject, Type } from "@sinclair/typebox";
 import { type Limits, limitsSchema, optionsSchema, type PlainOptions } from "../schemas/options.js";
-import { type Checked, describeProblems, validator } from "../schemas/validate.js";
+import { describeProblems, validator } from "../schemas/validate.js";
 import type { Adapter, Source } from "../storage/index.js";
 import type { Authorize } from "./access.js";
 import type { ResolveUser } from "./caller.js";
@@ -47,27 +48,35 @@ const DEFAULT_LIMITS = Object.fromEntries(
   Object.entries(limitsSchema.properties).map(([name, schema]) => [name, schema.default]),
 ) as Limits;
 
-const checkPlainOptions = validator(optionsSchema);
+const checkOptions = optionsCheck(optionsSchema, [
+  "storage",
+  "sources",
+  "access",
+  "beforePublish",
+  "logger",
+]);
+const checkAccess = optionsCheck(
+  optionsSchema.properties.access,
+  ["authorize", "resolveUser"],
+  "access",
+);
 
 /** Checks the options. A wrong one throws a TypeError that names it. */
 export function resolveSettings(options: RegistryOptions | undefined): Settings {
   if (!options?.storage) throw optionError("storage is required, such as memoryAdapter()");
-  const { storage, sources = [], beforePublish, logger = silentLogger, access, ...plain } = options;
-  if (access !== undefined && (typeof access !== "object" || access === null)) {
-    throw optionError('access must be an object, such as { read: "authenticated" }');
-  }
-  const { authorize, resolveUser, ...plainAccess } = access ?? {};
-  acceptOptions(checkPlainOptions({ ...plain, access: plainAccess }));
+  checkOptions(options);
+  const { storage, sources = [], beforePublish, logger = silentLogger, access = {} } = options;
+  checkAccess(access);
   requireMethods("storage", storage, SOURCE_METHODS);
   if (isAdapter(storage)) requireMethods("storage", storage, WRITING_METHODS);
   if (!Array.isArray(sources)) throw optionError("sources must be an array");
   sources.forEach((source, index) => requireMethods(`sources[${index}]`, source, SOURCE_METHODS));
   requireMethods("logger", logger, Object.keys(silentLogger));
-  checkHook("access.authorize", authorize);
-  checkHook("access.resolveUser", resolveUser);
+  checkHook("access.authorize", access.authorize);
+  checkHook("access.resolveUser", access.resolveUser);
   checkHook("beforePublish", beforePublish);
 
-  const { serviceName = "registry", limits = {} } = plain;
+  const { serviceName = "registry", limits = {} } = options;
   const givenLimits = Object.entries(limits).filter(([, value]) => value !== undefined);
   return {
     ...options,
@@ -89,9 +98,36 @@ export function optionError(problem: string): TypeError {
   return new TypeError(`Invalid express-pypi option: ${problem}.`);
 }
 
-/** Throws if options failed their schema. */
-export function acceptOptions(checked: Checked<unknown>): void {
-  if (!checked.ok) throw optionError(describeProblems(checked.problems));
+/**
+ * Makes a check that throws for an unknown or wrong option. Those in `checkedElsewhere` hold code.
+ * Each option's schema is compiled when it is first given, so that a start pays for no others.
+ */
+export function optionsCheck(
+  { properties }: TObject,
+  checkedElsewhere: readonly string[],
+  parent?: string,
+): (options: unknown) => void {
+  const prefix = parent === undefined ? "" : `${parent}.`;
+  const known = [...new Set([...checkedElsewhere, ...Object.keys(properties)])];
+  const checks = new Map(
+    Object.entries(properties)
+      .filter(([name]) => !checkedElsewhere.includes(name))
+      .map(([name, schema]) => [name, validator(Type.Object({ [name]: schema }))]),
+  );
+  return (options) => {
+    if (typeof options !== "object" || options === null || Array.isArray(options)) {
+      throw optionError(`${parent ?? "options"} must be an object (of ${known.join(", ")})`);
+    }
+    const problems = Object.keys(options).flatMap((name) => {
+      const message = `is not known (the keys here are ${known.join(", ")})`;
+      if (!known.includes(name)) return [{ field: name, message }];
+      const checked = checks.get(name)?.(options);
+      return checked?.ok === false ? checked.problems : [];
+    });
+    if (problems.length === 0) return;
+    const named = problems.map(({ field, message }) => ({ field: prefix + field, message }));
+    throw optionError(describeProblems(named));
+  };
 }
 
 /** Throws unless an optional hook is absent or a function. */

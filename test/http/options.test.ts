@@ -1,0 +1,146 @@
+import { afterEach, describe, expect, test, vi } from "vitest";
+import { memoryAdapter } from "../../adapters/memory/index.js";
+import * as library from "../../lib/index.js";
+import { sourceOf } from "./support.js";
+
+const { createRegistry, registryRouter } = library;
+const ROUTERS = Object.keys(library).filter((name) => name.endsWith("Router"));
+
+function failureOf(build) {
+  try {
+    build();
+  } catch (error) {
+    return error instanceof TypeError ? error.message : error;
+  }
+  return "nothing was thrown";
+}
+
+test.each([
+  [{ storage: undefined }, "storage is required"],
+  [{ storage: memoryAdapter }, "storage lacks the methods listProjects"],
+  [{ storage: Promise.resolve(memoryAdapter()) }, "storage lacks the methods listProjects"],
+  [{ storage: { ...sourceOf(memoryAdapter()), commit() {} } }, "storage lacks the methods putBlob"],
+  [{ sources: memoryAdapter() }, "sources must be an array"],
+  [{ sources: [memoryAdapter(), {}] }, "sources[1] lacks"],
+  [{ access: "authenticated" }, "access must be an object"],
+  [{ access: ["authenticated"] }, "access must be an object"],
+  [{ access: null }, "access must be an object"],
+  [{ access: { read: "private" } }, "access.read must be one of public, authenticated"],
+  [{ access: { authorise() {} } }, "access.authorise is not known (the keys here are authorize,"],
+  [{ access: { authorize: true } }, "access.authorize must be a function"],
+  [{ access: { resolveUser: {} } }, "access.resolveUser must be a function"],
+  [{ authenticate() {} }, "authenticate is not known"],
+  [{ beforepublish() {} }, "beforePublish, logger, serviceName"],
+  [{ beforePublish: "no" }, "beforePublish must be a function"],
+  [{ logger: console.log }, "logger lacks the methods info, warn, error"],
+  [{ serviceName: "My Index" }, "serviceName must be"],
+  [{ baseUrl: "/python" }, "baseUrl must be an http(s) URL"],
+  [{ apiVersion: 1.4 }, "apiVersion must be"],
+  [{ tokenSecret: "short" }, "tokenSecret must"],
+  [{ spoolDir: "" }, "spoolDir must"],
+  [{ limits: { fileBytes: "1GB" } }, "limits.fileBytes must be integer"],
+  [{ limits: { fileSize: 1 } }, "limits.fileSize is not known"],
+  [{ danger: { inspectorBase: "inspector" } }, "danger.inspectorBase must be"],
+  [{ secrets: { partners: [{ name: "scanner" }] } }, "secrets.partners[0].keysUrl is required"],
+  [{ integrity: { trustedRoot: 1 } }, "integrity.trustedRoot must"],
+  [{ oidc: {} }, "oidc.issuers is required"],
+  [{ upstream: {} }, "upstream.url is required"],
+  [{ serviceName: "", spoolDir: 1 }, "; spoolDir must"],
+])("createRegistry names the wrong option (%#)", (options, message) => {
+  expect(failureOf(() => createRegistry({ storage: memoryAdapter(), ...options }))).toContain(
+    message,
+  );
+});
+
+test("a wrong secret is not repeated", () => {
+  const build = () => createRegistry({ storage: memoryAdapter(), tokenSecret: "hunter2" });
+
+  expect(failureOf(build)).not.toContain("hunter2");
+});
+
+test("an option that is undefined, as an unset variable gives, is left out", () => {
+  const unset = { baseUrl: undefined, apiVersion: undefined };
+  const limits = { fileBytes: undefined };
+  const registry = createRegistry({
+    storage: memoryAdapter(),
+    access: undefined,
+    limits,
+    ...unset,
+  });
+
+  expect(registryRouter(registry, { authenticate: undefined, ...unset })).toBeTypeOf("function");
+});
+
+test.each(ROUTERS)("%s names the wrong option", (name) => {
+  const registry = createRegistry({ storage: memoryAdapter() });
+
+  for (const [options, message] of [
+    [{ authenticate: "basic" }, "authenticate must be a function"],
+    [{ auth() {} }, "auth is not known (the keys here are authenticate, baseUrl, apiVersion)"],
+    [{ access: { read: "authenticated" } }, "access is not known"],
+    [{ baseUrl: "https://user:password@pypi.example" }, "baseUrl must be"],
+    [{ apiVersion: "2" }, "apiVersion must be one of 1.1, 1.4"],
+    [() => ({ username: "alice" }), "options must be an object (of authenticate,"],
+    [null, "options must be an object"],
+  ]) {
+    expect(failureOf(() => library[name](registry, options))).toContain(message);
+  }
+  expect(failureOf(() => library[name]({ storage: memoryAdapter() }))).toContain(
+    "createRegistry()",
+  );
+});
+
+describe("over a bare source", () => {
+  const storage = sourceOf(memoryAdapter());
+
+  test.each(["uploadRouter", "dangerRouter", "secretsRouter", "oidcRouter", "manageRouter"])(
+    "%s says that it needs an adapter",
+    (name) => {
+      const build = () => library[name](createRegistry({ storage }));
+
+      expect(failureOf(build)).toContain(`${name} needs a writable adapter`);
+    },
+  );
+
+  test("closed reading needs authenticate", () => {
+    const registry = createRegistry({ storage, access: { read: "authenticated" } });
+
+    expect(failureOf(() => registryRouter(registry))).toContain("authenticate is required");
+  });
+});
+
+describe("the warning that reading is public", () => {
+  afterEach(() => {
+    vi.unstubAllEnvs();
+    vi.restoreAllMocks();
+  });
+
+  function warningsOf(environment, options) {
+    vi.stubEnv("NODE_ENV", environment);
+    const emitWarning = vi.spyOn(process, "emitWarning").mockImplementation(() => {});
+    const registry = createRegistry({ storage: memoryAdapter(), ...options });
+    for (const name of ROUTERS) library[name](registry);
+    return emitWarning.mock.calls;
+  }
+
+  test("comes once in production, however many routers there are", () => {
+    expect(warningsOf("production")).toEqual([
+      [expect.stringContaining("access.read"), { code: "EXPRESS_PYPI_PUBLIC" }],
+    ]);
+  });
+
+  test("goes to the host's logger if there is one", () => {
+    const logger = { info: vi.fn(), warn: vi.fn(), error: vi.fn() };
+
+    expect(warningsOf("production", { logger })).toEqual([]);
+    expect(logger.warn).toHaveBeenCalledOnce();
+  });
+
+  test.each([
+    ["development", undefined],
+    ["production", "public"],
+    ["production", "authenticated"],
+  ])("does not come in %s with access.read %s", (environment, read) => {
+    expect(warningsOf(environment, { access: { read } })).toEqual([]);
+  });
+});
