@@ -29,6 +29,8 @@ export function explain(error: unknown): string {
   if (!(error instanceof Error)) return String(error);
   const { message, cause, code } = error as NodeJS.ErrnoException;
   const isOutage = String(code).startsWith("storage_") && cause instanceof Error;
-  const detail = isOutage ? explain(cause) : "";
+  // Below its first line, a driver's message lists files or statements.
+  const [detail = ""] =
+    isOutage && !message.includes("npm install") ? explain(cause).split("\n") : [];
   return message.includes(detail) ? message : `${message} Cause: ${detail}`;
 }
