@@ -1,4 +1,5 @@
 import type { Request } from "express";
+import type { IncomingMessage } from "node:http";
 import { RegistryError } from "../registry/errors.js";
 import type { Site } from "./site.js";
 
@@ -10,18 +11,19 @@ const CHECKS_PER_PERIOD = 4;
  */
 export async function watchingForStall<Result>(
   { core }: Site,
-  { socket }: Request,
+  request: Request,
   onStall: (error: RegistryError) => void,
   work: () => Promise<Result>,
 ): Promise<Result> {
   const { idleSeconds } = core.settings.limits;
+  const { socket } = request;
   let moved = socket.bytesRead + socket.bytesWritten;
   let idleChecks = 0;
   const watch = setInterval(
     () => {
       const before = moved;
       moved = socket.bytesRead + socket.bytesWritten;
-      idleChecks = moved === before ? idleChecks + 1 : 0;
+      idleChecks = moved === before && isClientsTurn(request) ? idleChecks + 1 : 0;
       if (idleChecks !== CHECKS_PER_PERIOD) return;
       const message = `The connection was idle for ${idleSeconds} s (limits.idleSeconds).`;
       onStall(new RegistryError("timeout", message));
@@ -33,4 +35,9 @@ export async function watchingForStall<Result>(
   } finally {
     clearInterval(watch);
   }
+}
+
+/** Otherwise the silence is ours, as when a slow disk holds up a body or a download. */
+export function isClientsTurn({ socket, complete, readableLength }: IncomingMessage): boolean {
+  return socket.writableLength > 0 || (!complete && readableLength === 0);
 }

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { createServer, type RequestListener, type ServerResponse } from "node:http";
 import type { AddressInfo, Socket } from "node:net";
+import { isClientsTurn } from "../../http/idle.js";
 import { limitsSchema } from "../../schemas/options.js";
 import { explain } from "../failure.js";
 import type { Settings } from "../settings.js";
@@ -87,7 +88,7 @@ function isInFlight(response: ServerResponse | undefined): response is ServerRes
 
 /** Checking and storing a large upload can take minutes, in which its client is rightly silent. */
 function isWaitingForUs(response: ServerResponse | undefined): boolean {
-  return isInFlight(response) && response.req.complete && response.writableLength === 0;
+  return isInFlight(response) && !isClientsTurn(response.req);
 }
 
 function urlOf({ address, port }: AddressInfo): string {

@@ -67,7 +67,16 @@ function groupByProject(
 ): Map<string, OsvAffected[]> {
   const groups = new Map<string, OsvAffected[]>();
   for (const entry of entries) {
-    if (entry.package?.ecosystem.toLowerCase() !== "pypi") continue;
+    if (entry.package === undefined) continue;
+    const ecosystem = entry.package.ecosystem.normalize("NFKC").trim().toLowerCase();
+    if (ecosystem !== "pypi") {
+      if (ecosystem.includes("pypi")) {
+        warnings.push(
+          `the ecosystem ${quote(entry.package.ecosystem)} is not PyPI, so its package was left out`,
+        );
+      }
+      continue;
+    }
     const spelling = entry.package.name.trim();
     if (spelling.length > LONGEST_NAME || !isValidName(spelling)) {
       warnings.push(`${quote(spelling)} is no project name, so it was left out`);

@@ -80,7 +80,8 @@ async function add(
   const id = publisherIdOf(rule);
 
   return transact(core, caller, name, async (adapter) => {
-    const project = await readVisible(core, caller, name);
+    const project = await adapter.getProject(name, ROW_ONLY);
+    if (await isHidden(core, caller, project)) throw projectNotFound(name);
     if (isLive(project)) await requirePermission(core, caller, "manage", project);
     else await requireMayCreate(core, caller, name);
     const records = await readPublishers(adapter, name);
@@ -120,7 +121,8 @@ async function add(
 async function list(core: Core, caller: Caller, givenName: string): Promise<Publisher[]> {
   requireCredentials(caller);
   const name = projectKey(givenName);
-  const project = await readVisible(core, caller, name);
+  const project = await adapterOf(core).getProject(name, ROW_ONLY);
+  if (await isHidden(core, caller, project)) return [];
   if (isLive(project) && !(await isAllowed(core, caller, "manage", project))) {
     throw new RegistryError("forbidden", `Only those who manage ${name} may list its publishers.`);
   }
@@ -147,11 +149,12 @@ async function remove(core: Core, caller: Caller, givenName: string, id: string)
   requireWriter(caller);
   const name = projectKey(givenName);
   await transact(core, caller, name, async (adapter) => {
-    const project = await readVisible(core, caller, name);
-    if (isLive(project)) await requirePermission(core, caller, "manage", project);
+    const project = await adapter.getProject(name, ROW_ONLY);
+    const hidden = await isHidden(core, caller, project);
+    if (isLive(project) && !hidden) await requirePermission(core, caller, "manage", project);
     else requireTokenScope(caller, name);
     const record = (await readPublishers(adapter, name)).find(({ value }) => value.id === id);
-    if (record === undefined || !concerns(caller, record, project)) {
+    if (hidden || record === undefined || !concerns(caller, record, project)) {
       const message = `${name} has no publisher with the id ${quote(String(id))}. List them for ids.`;
       throw new RegistryError("not_found", message);
     }
@@ -166,11 +169,9 @@ async function remove(core: Core, caller: Caller, givenName: string, id: string)
   });
 }
 
-/** The row under a name, which may be a tombstone or nothing, unless it is hidden from the caller. */
-async function readVisible(core: Core, caller: Caller, name: string): Promise<Project | undefined> {
-  const project = await adapterOf(core).getProject(name, ROW_ONLY);
-  if (!isLive(project) || (await isAllowed(core, caller, "read", project))) return project;
-  throw projectNotFound(name);
+/** A project that the caller may not read must answer as an unknown name does. */
+async function isHidden(core: Core, caller: Caller, project?: Project): Promise<boolean> {
+  return isLive(project) && !(await isAllowed(core, caller, "read", project));
 }
 
 async function mayManage(core: Core, caller: Caller, project: ProjectRow): Promise<boolean> {

@@ -48,7 +48,7 @@ async function readAndCompare(core: Core, upload: Upload): Promise<InspectedUplo
   }
   const name = parseFilename(filename, metadata.name);
   requireVersion(name, own.metadata, quote(path));
-  return { ...upload, name, metadata, own };
+  return { ...upload, name, metadata, own: { bytes } };
 }
 
 function checkDeclaration({ filename, file }: Upload, declared: Declaration): void {

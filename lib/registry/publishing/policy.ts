@@ -1,6 +1,6 @@
 import type { Readable } from "node:stream";
 import type { FileDigests } from "../../python/digests.js";
-import type { CoreMetadata } from "../../python/metadata.js";
+import { type CoreMetadata, parseMetadata } from "../../python/metadata.js";
 import type { Provenance } from "../../schemas/provenance.js";
 import { type Awaitable, type Caller, mintingOf, type Principal } from "../caller.js";
 import type { Core } from "../core.js";
@@ -53,7 +53,7 @@ export async function askHost(
     provenance: structuredClone(provenance),
     project: name.project,
     version: name.version.normalized,
-    metadata: structuredClone(upload.own.metadata),
+    metadata: parseMetadata(upload.own.bytes),
     declaredMetadata: structuredClone(upload.metadata),
     file: { filename, size, digests: { ...digests }, path, open: () => file.open() },
   });

@@ -29,6 +29,6 @@ export interface InspectedUpload extends Upload {
   readonly name: DistributionName;
   /** What is stored: the declared metadata, or else the file's own. */
   readonly metadata: CoreMetadata;
-  /** The metadata inside the file, parsed and verbatim. */
-  readonly own: { readonly metadata: CoreMetadata; readonly bytes: Buffer };
+  /** The metadata inside the file, verbatim. Parsed, that of many uploads could fill the heap. */
+  readonly own: { readonly bytes: Buffer };
 }

@@ -41,6 +41,17 @@ function zipOf(files: Record<string, string>) {
 }
 
 describe("records", () => {
+  test.each([
+    [" PyPI ", { added: 1 }],
+    ["ＰｙＰＩ", { added: 1 }],
+    ["PyPI.", { ignored: 1, warnings: [expect.stringContaining('"PyPI." is not PyPI')] }],
+  ])("the ecosystem %j is read, or left out with a warning", async (ecosystem, outcome) => {
+    const { advisories } = await setUp();
+    const record = osvRecord("A-1", "demo");
+    record.affected[0].package.ecosystem = ecosystem;
+    expect(await advisories.import(record)).toEqual({ ...NOTHING, ...outcome });
+  });
+
   test("a record replaces its earlier self, and importing it again writes nothing", async () => {
     const { storage, advisories, ids } = await setUp();
     const elsewhere = {
