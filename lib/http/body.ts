@@ -1,8 +1,11 @@
 import type { Request, Response } from "express";
+import { isDeepStrictEqual } from "node:util";
 import getRawBody, { type RawBodyError } from "raw-body";
 import { RegistryError } from "../registry/errors.js";
 import { watchingForStall } from "./idle.js";
 import type { Site } from "./site.js";
+
+const SHORTEST_FILLED_OBJECT = '{"":0}'.length;
 
 /** Whether something of the host's has taken the body, or a part of it, from the stream. */
 export function isConsumed(request: Request): boolean {
@@ -29,8 +32,7 @@ export async function readRawBody(site: Site, request: Request): Promise<Buffer>
 
 /** A JSON body, unchecked, whether or not a parser of the host's has read it. None is `undefined`. */
 export async function readJsonBody(site: Site, request: Request): Promise<unknown> {
-  const isParsed =
-    request.readableDidRead && request.body !== undefined && keptBytes(request) === undefined;
+  const isParsed = hasParsedBody(request) && keptBytes(request) === undefined;
   const body: unknown = isParsed ? request.body : await readRawBody(site, request);
   if (Buffer.isBuffer(body)) return body.length === 0 ? undefined : parseJson(body);
   if (Number(request.headers["content-length"]) > site.core.settings.limits.jsonBytes) {
@@ -49,6 +51,13 @@ export function parseJson(bytes: Buffer): unknown {
     const where = position === undefined ? "" : ` at ${position}`;
     throw new RegistryError("invalid_request", `The body is not valid JSON${where}.`);
   }
+}
+
+function hasParsedBody({ readableDidRead, body, headers }: Request): boolean {
+  // Express 4's parsers leave `{}` on what they skip, which something else may then have drained.
+  const isPlaceholder =
+    isDeepStrictEqual(body, {}) && Number(headers["content-length"]) >= SHORTEST_FILLED_OBJECT;
+  return readableDidRead && body !== undefined && !isPlaceholder;
 }
 
 function keptBytes(request: Request & { rawBody?: unknown }): Buffer | undefined {

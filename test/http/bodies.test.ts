@@ -64,6 +64,7 @@ describe.each(PAIRINGS)(PAIRING, (pairing) => {
 
       await yank(host).expect(204);
       await yank(host).type("json").send("").expect(204);
+      await yank(host).type("json").send("{}\r\n").expect(204);
       await yank(host)
         .send({ reason: 5 })
         .expect(400, /reason/);
@@ -99,7 +100,10 @@ describe.each(PAIRINGS)(PAIRING, (pairing) => {
   );
 
   test.each([drain, takeFirstBytes])("a body lost to %o is not taken for none", async (layer) => {
-    const { request, token, registry } = await hostWith(() => [layer]);
+    const { request, token, registry } = await hostWith((express) => [
+      express.urlencoded({ extended: false }),
+      layer,
+    ]);
 
     await request
       .post("/python/manage/tokens")
