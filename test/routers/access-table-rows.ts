@@ -1,0 +1,139 @@
+import { buildWheel } from "../../lib/testing/distributions.js";
+
+/**
+ * The kinds of caller, in the order of the table's columns. Reading is closed. "gone user" and
+ * "denied reader" are owners whom `resolveUser` and `authorize` turn away. "host's user" is a
+ * maintainer who comes through `authenticate`. The read-only and scoped tokens are the owner's.
+ */
+export const CALLERS = [
+  "anonymous",
+  "bad token",
+  "gone user",
+  "denied reader",
+  "stranger",
+  "host's user",
+  "maintainer",
+  "read-only token",
+  "token scoped elsewhere",
+  "owner",
+  "operator",
+];
+
+// prettier-ignore
+const RULES = {
+  //             anon bad  gone deny strn host mntr r/o  scop ownr oper
+  anyone:       "yes  yes  yes  yes  yes  yes  yes  yes  yes  yes  yes",
+  anyUser:      "401  401  401  yes  yes  yes  yes  yes  yes  yes  yes",
+  reader:       "401  401  401  404  yes  yes  yes  yes  yes  yes  yes",
+  reporter:     "401  401  401  404  yes  yes  yes  403  403  yes  yes",
+  publisher:    "401  401  401  403  403  yes  yes  403  403  yes  yes",
+  managerReads: "401  401  401  404  403  403  403  yes  yes  yes  yes",
+  orPending:    "401  401  401  yes  403  403  403  yes  yes  yes  yes",
+  manager:      "401  401  401  404  403  403  403  403  403  yes  yes",
+  anyWriter:    "401  401  401  yes  yes  yes  yes  403  403  yes  yes",
+  tokenHolder:  "401  401  401  404  404  404  404  403  403  yes  yes",
+  operator:     "401  401  401  403  403  403  403  403  403  403  yes",
+};
+
+export const PUBLISHER = { kind: "github", repository: "acme/widgets", workflow: "release.yml" };
+
+export const wheelOf = (version, name = "demo") => buildWheel({ name, version });
+
+const json = (body) => (request) => request.send(body);
+const PROJECT = "/manage/projects/:project";
+
+const readRows = (status, ...routes) => routes.map((route) => [`GET ${route}`, "reader", status]);
+
+const jsonApiRows = (service) => [
+  ...readRows(200, `/${service}/:project/json`, `/${service}/:project/:version/json`),
+  [`GET /${service}/:project/json/`, "anyone", 301],
+  [`GET /${service}/:project/:version/json/`, "anyone", 301],
+];
+
+/**
+ * A route, who may use it, the status that they get, and what to add to the request. They run in
+ * this order against one index, so those that delete come last.
+ */
+const ROWS = [
+  ["GET /simple/", "anyUser", 200],
+  ["GET /simple", "anyone", 301],
+  ...readRows(200, "/simple/:project/", "/packages/:project/:filename"),
+  ...readRows(301, "/simple/:project"),
+  ...jsonApiRows("registry"),
+  ...jsonApiRows("pypi"),
+  ...readRows(200, "/integrity/:project/:version/:filename/provenance"),
+  ["GET /stats/", "anyUser", 200],
+  ["GET /stats", "anyone", 301],
+  ["GET /", "anyUser", 200],
+  ...readRows(200, "/project/:project/", "/project/:project/:version/"),
+  ...readRows(301, "/project/:project", "/project/:project/:version"),
+  ["GET /_/web/style.css", "anyone", 200],
+
+  ["POST /legacy/", "publisher", 200, (request, { attach }) => attach(request, "2.0")],
+  ["POST /legacy", "publisher", 200, (request, { attach }) => attach(request, "3.0")],
+
+  ["GET /danger-api/echo", "anyUser", 200],
+  ["ALL /danger-api/echo", "anyone", 405],
+  [
+    "POST /danger-api/projects/:name/observations",
+    "reporter",
+    202,
+    (request) =>
+      request
+        .type("application/vnd.pypi.api-v0-danger+json")
+        .send({ kind: "is_spam", summary: "Ads" }),
+  ],
+  ["ALL /danger-api/projects/:name/observations", "anyone", 405],
+
+  // These go by a signature or by the token in the body, whoever sends it.
+  ["POST /_/secrets/disclose-token", "anyone", 400, json([])],
+  ["GET /_/oidc/audience", "anyone", 200],
+  ["POST /_/oidc/mint-token", "anyone", 422, json({ token: "not a job's" })],
+  ["POST /_/oidc/burn-token", "anyone", 202, json({ token: "not ours" })],
+
+  ["GET /manage/projects", "anyUser", 200],
+  [`GET ${PROJECT}`, "reader", 200],
+  [`PUT ${PROJECT}/releases/:version/yank`, "manager", 204],
+  [`DELETE ${PROJECT}/releases/:version/yank`, "manager", 204],
+  [`PUT ${PROJECT}/status`, "manager", 204, json({ status: "deprecated" })],
+  [`PUT ${PROJECT}/organization`, "manager", 204, json({ organization: "acme" })],
+  [`PUT ${PROJECT}/roles/:user`, "manager", 204, json({ role: "Maintainer" })],
+  [`DELETE ${PROJECT}/roles/:user`, "manager", 204],
+  // A name that is unknown, or hidden, lists the caller's own pending publishers.
+  [`GET ${PROJECT}/publishers`, "orPending", 200],
+  [`POST ${PROJECT}/publishers`, "manager", 201, json({ ...PUBLISHER, workflow: "other.yml" })],
+  [`DELETE ${PROJECT}/publishers/:id`, "manager", 204],
+  ["GET /manage/tokens", "anyUser", 200],
+  ["GET /manage/tokens", "operator", 200, (request) => request.query({ user: "newcomer" })],
+  ["POST /manage/tokens", "anyWriter", 201, json({})],
+  ["POST /manage/tokens", "operator", 201, json({ user: "newcomer" })],
+  ["POST /manage/tokens", "operator", 201, json({ operator: true })],
+  ["DELETE /manage/tokens/:id", "tokenHolder", 204],
+  ["GET /manage/observations", "operator", 200],
+  ["PUT /manage/observations/:id/resolution", "operator", 200],
+  ["GET /manage/journal", "operator", 200],
+  [
+    "GET /manage/journal",
+    "managerReads",
+    200,
+    (request, { project }) => request.query({ project }),
+  ],
+  ["POST /manage/prune", "operator", 200, json({ keep: 0 })],
+  [
+    "POST /manage/prune",
+    "manager",
+    200,
+    (request, { project }) => request.send({ project, keep: 0 }),
+  ],
+  ["PUT /manage/provenance", "operator", 204, json({ enabled: false })],
+  [`DELETE ${PROJECT}/files/:filename`, "manager", 204],
+  [`DELETE ${PROJECT}/releases/:version`, "manager", 204],
+  [`DELETE ${PROJECT}`, "manager", 204],
+];
+
+/** Each row, with the status that each kind of caller must get. */
+export const TABLE = ROWS.map(([route, rule, allowed, prepare = (request) => request]) => {
+  const cells = RULES[rule].split(/ +/).map((cell) => (cell === "yes" ? allowed : Number(cell)));
+  const statuses = Object.fromEntries(CALLERS.map((caller, column) => [caller, cells[column]]));
+  return { route, label: `${route} (${rule})`, statuses, prepare };
+});
