@@ -1,0 +1,158 @@
+import express from "express";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, readFileSync } from "node:fs";
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { buildWheel } from "../../lib/testing/distributions.js";
+import { listen } from "../support/hosts.js";
+import { runTool } from "../support/real/tools.js";
+import { scratchFolder } from "../support/storages.js";
+import { CHECKOUT, openWorkshop, run } from "./workshop.js";
+
+const INSTALL_MS = 600_000;
+const COMMAND = "node_modules/.bin/express-pypi";
+const WHEEL = buildWheel({ name: "demo", version: "1.0" });
+
+let workshop;
+beforeAll(async () => void (workshop = await openWorkshop()), INSTALL_MS);
+afterAll(() => workshop?.close());
+
+const tool = (name) => join(CHECKOUT, "node_modules/.bin", name);
+
+/** Starts a server until the test ends, and gives the words of its first line. */
+async function start(cwd, command, ...args) {
+  const child = spawn(command, args, { cwd, env: { PATH: process.env.PATH } });
+  const exit = once(child, "close");
+  onTestFinished(() => (child.kill("SIGKILL"), exit));
+  let errors = "";
+  child.stderr.on("data", (text) => (errors += text));
+  for await (const line of createInterface(child.stdout)) return line.split(" ");
+  await exit;
+  throw new Error(`${command} ended:\n${errors}`);
+}
+
+/** The main job: uv publishes a wheel, and pip installs it. */
+async function expectMainJob(url, token) {
+  const cwd = scratchFolder();
+  await writeFile(join(cwd, WHEEL.filename), WHEEL.content);
+  const publish = ["publish", "--publish-url", `${url}/legacy/`, "--token", token, WHEEL.filename];
+  const index = `${url.replace("//", `//__token__:${token}@`)}/simple/`;
+
+  expect(await runTool("uv", publish, { cwd })).toMatchObject({ code: 0 });
+  const { output } = await runTool("pip", ["install", "-i", index, "-t", "site", "demo"], { cwd });
+
+  expect(output).toContain("Successfully installed demo-1.0");
+}
+
+function compile(folder) {
+  const strictly = ["--strict", "--skipLibCheck", "false", "--exactOptionalPropertyTypes"];
+  const flags = ["--noEmit", "--module", "nodenext", "--types", "node", ...strictly];
+  return run(folder, tool("tsc"), [...flags, "typed.mts", "typed.cts"]);
+}
+
+describe("the tarball", () => {
+  test("holds the build, the docs and the licence, and nothing else", () => {
+    const shipped =
+      /^(dist\/(lib|adapters)\/.*\.(js|d\.ts)|docs\/.*\.md|README\.md|LICENSE|package\.json)$/;
+
+    expect(workshop.files.filter((file) => !shipped.test(file))).toEqual([]);
+    expect(workshop.files).toContain("LICENSE");
+  });
+
+  test("passes publint", async () => {
+    expect(await run(CHECKOUT, tool("publint"), ["--strict", workshop.tarball])).toContain(
+      "All good",
+    );
+  });
+
+  test("passes attw", async () => {
+    const report = await run(CHECKOUT, tool("attw"), [workshop.tarball, "--profile", "esm-only"]);
+
+    expect(report).toContain("express-pypi/adapters/memory");
+  });
+});
+
+describe.each(["tarball", "gitUrl"])("installed from the %s", (origin) => {
+  let folder;
+  beforeAll(async () => {
+    folder = await workshop.install(origin, [
+      workshop[origin],
+      "@types/express@5",
+      "@types/node@20",
+    ]);
+  }, INSTALL_MS);
+
+  test("the command does the main job, on SQLite", async () => {
+    const token = await run(folder, COMMAND, ["token", "create", "--user", "alice"]);
+    const words = await start(folder, COMMAND, "serve", "--port", "0", "--read", "authenticated");
+
+    await expectMainJob(words.at(-1), token.trim());
+  });
+
+  test.each(["serve.js", "serve.cjs"])("%s does the main job", async (file) => {
+    await expectMainJob(...(await start(folder, process.execPath, file)));
+  });
+
+  test("a strict consumer compiles, with our declarations checked too", async () => {
+    expect(await compile(folder)).toBe("");
+  });
+
+  test("the in-memory adapter loads no knex, database driver or AWS SDK", async () => {
+    const loaded = (await run(folder, process.execPath, ["loaded-packages.js"])).split("\n");
+
+    expect(loaded).toEqual(expect.arrayContaining(["express-pypi", "express", "ajv"]));
+    expect(loaded.filter((name) => /knex|sqlite|^pg|mysql|@aws-sdk|@smithy/.test(name))).toEqual(
+      [],
+    );
+  });
+});
+
+describe("installed beside Express 4, with a compiler that fails", () => {
+  let folder;
+  beforeAll(async () => {
+    const packages = [workshop.tarball, "express@4", "@types/express@4", "@types/node@20"];
+    const broken = { npm_config_build_from_source: "true", CC: "false", CXX: "false" };
+    folder = await workshop.install("no-compiler", packages, broken);
+  }, INSTALL_MS);
+
+  test("npm leaves sqlite3 out, and the in-memory index does the main job", async () => {
+    const installed = (name) => join(folder, "node_modules", name);
+    expect(existsSync(installed("sqlite3"))).toBe(false);
+    expect(existsSync(installed("express-pypi/node_modules/express"))).toBe(false);
+    expect(readFileSync(installed("express/package.json"), "utf8")).toContain('"version": "4.');
+
+    await expectMainJob(...(await start(folder, process.execPath, "serve.cjs")));
+  });
+
+  test("a strict consumer compiles with Express 4's types", async () => {
+    expect(await compile(folder)).toBe("");
+  });
+
+  test("each kind of storage names the package that it lacks", async () => {
+    const unused = await listen(express());
+
+    const output = await run(folder, process.execPath, ["missing-packages.js", unused]);
+
+    const advice = (name) => expect.stringMatching(`npm install ${name}`);
+    expect(JSON.parse(output)).toEqual({
+      sqlite3: advice("sqlite3"),
+      "better-sqlite3": advice("better-sqlite3"),
+      pg: advice("pg"),
+      mysql2: advice("mysql2"),
+      s3Blobs: advice("@aws-sdk/client-s3"),
+      s3Listing: advice("@aws-sdk/client-s3"),
+    });
+  });
+
+  test.each([
+    [[], "sqlite3"],
+    [["--metrics"], "prom-client"],
+  ])("serve %j says to install %s", async (flags, name) => {
+    const serving = start(folder, COMMAND, "serve", "--port", "0", ...flags);
+
+    await expect(serving).rejects.toThrow(`npm install ${name}`);
+  });
+});
