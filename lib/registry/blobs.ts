@@ -1,12 +1,17 @@
 import { createHash, randomBytes } from "node:crypto";
 import { Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
+import pLimit from "p-limit";
 import type { CoreMetadata } from "../python/metadata.js";
 import type { BlobReference, ByteRange, FileRow, ReleaseRow } from "../storage/index.js";
 import { adapterOf, type Core } from "./core.js";
 import { RegistryError } from "./errors.js";
 import { asOutage } from "./outages.js";
 import type { ProjectView } from "./project-view.js";
+
+const LARGE_METADATA_BYTES = 1024 * 1024;
+/** Text this large takes many times its size in the heap, so requests for it take turns. */
+const largeReads = pLimit(1);
 
 /** A key that no other upload has, so that racing uploads never touch each other's bytes. */
 export function newBlobKey(): string {
@@ -73,5 +78,7 @@ export async function readReleaseMetadata(
   { details }: ReleaseRow,
 ): Promise<Partial<CoreMetadata>> {
   if (details === undefined) return {};
-  return JSON.parse((await readBlob(view, details.key)).toString()) as Partial<CoreMetadata>;
+  const read = async (): Promise<Partial<CoreMetadata>> =>
+    JSON.parse((await readBlob(view, details.key)).toString()) as Partial<CoreMetadata>;
+  return (details.size ?? 0) > LARGE_METADATA_BYTES ? largeReads(read) : read();
 }

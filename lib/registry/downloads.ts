@@ -30,7 +30,8 @@ export async function findDownload(
   project: string,
   name: string,
 ): Promise<Download> {
-  const view = await readProject(core, caller, project, { hurry: true });
+  // A listing that has just started must wait to read the metadata that another process offered.
+  const view = await readProject(core, caller, project, { hurry: !name.endsWith(".metadata") });
   if (isQuarantined(view.row)) {
     throw new RegistryError("not_found", `${view.row.name} is quarantined and offers no files.`);
   }

@@ -89,6 +89,8 @@ async function sendDownload(
       .end(range ? bytes.subarray(range.start, range.end + 1) : bytes);
     return;
   }
+  // Behind another response on its connection, this one would never hear that the client has left.
+  if (response.socket === null) await once(response, "socket");
   const stream = await openBlob(view, blob.key, range);
   await sendStream(site, request, response, stream, () => response.writeHead(status, headers));
 }

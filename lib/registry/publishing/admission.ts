@@ -3,30 +3,50 @@ import type { Caller } from "../caller.js";
 import { type Core, perCore } from "../core.js";
 import { RegistryError } from "../errors.js";
 
-const RETRY_AFTER_SECONDS = 2;
+/** Says how much of its form an upload now keeps in memory, and throws if there is no room for it. */
+export type HoldForm = (bytes: number) => void;
 
-const inFlightOf = perCore(() => ({ count: 0 }));
+const RETRY_AFTER_SECONDS = 2;
+/** Every upload has room for this much, so an ordinary one is never refused for another's form. */
+const ORDINARY_FORM_BYTES = 256 * 1024;
+/** Beyond that, uploads share the room of this many forms of the largest size. */
+const LARGEST_FORMS_AT_ONCE = 2;
+
+const inFlightOf = perCore(() => ({ count: 0, formBytes: 0 }));
 
 /** Runs an upload if its caller can write at all and there is room, before any of it is spooled. */
 export async function admitUpload<Result>(
   core: Core,
   caller: Caller,
-  upload: () => Promise<Result>,
+  upload: (holdForm: HoldForm) => Promise<Result>,
 ): Promise<Result> {
   requireUploader(caller);
   const inFlight = inFlightOf(core);
-  const { uploadsInFlight } = core.settings.limits;
+  const { uploadsInFlight, formBytes } = core.settings.limits;
   if (inFlight.count >= uploadsInFlight) {
-    throw new RegistryError(
-      "unavailable",
-      `The index is busy with ${uploadsInFlight} uploads (limits.uploadsInFlight). Try again shortly.`,
-      { retryAfterSeconds: RETRY_AFTER_SECONDS },
-    );
+    throw busy(`${uploadsInFlight} uploads (limits.uploadsInFlight)`);
   }
+  let held = 0;
+  const holdForm: HoldForm = (bytes) => {
+    const others = inFlight.formBytes - held;
+    const wanted = Math.max(0, Math.min(bytes, formBytes) - ORDINARY_FORM_BYTES);
+    const fits = others + wanted <= LARGEST_FORMS_AT_ONCE * formBytes;
+    // One that is refused gives way at once, or those racing it would be refused too.
+    held = fits ? wanted : 0;
+    inFlight.formBytes = others + held;
+    if (!fits) throw busy("other uploads that have large forms");
+  };
   inFlight.count += 1;
   try {
-    return await upload();
+    return await upload(holdForm);
   } finally {
     inFlight.count -= 1;
+    holdForm(0);
   }
+}
+
+function busy(what: string): RegistryError {
+  return new RegistryError("unavailable", `The index is busy with ${what}. Try again shortly.`, {
+    retryAfterSeconds: RETRY_AFTER_SECONDS,
+  });
 }

@@ -62,9 +62,10 @@ export async function spool(core: Core, content: AsyncIterable<Uint8Array>): Pro
     await finished(sink).catch(() => undefined);
     await discard();
     const { syscall, path: failedPath = path } = Object(error) as NodeJS.ErrnoException;
-    const isSpoolFailure =
-      (syscall === "open" || syscall?.startsWith("write")) && failedPath === path;
-    throw isSpoolFailure ? asOutage(error) : error;
+    if (!/^(open|writev?|close)$/.test(syscall ?? "") || failedPath !== path) throw error;
+    // The folder may be gone, or full of what a dead process left.
+    spoolOf(core).sweptAt = 0;
+    throw asOutage(error);
   }
   const { size, ...digests } = digester.finish();
   const highWaterMark = Math.max(1, Math.min(size, CHUNK_BYTES));
@@ -82,8 +83,9 @@ export async function prepareSpool(core: Core): Promise<void> {
     if (writer === undefined) continue;
     const path = join(state.directory, name);
     try {
-      const isDead = writer.host === THIS_HOST && !isRunning(Number(writer.pid));
-      if (isDead || Date.now() - (await stat(path)).mtimeMs > ABANDONED_AFTER_MS) await rm(path);
+      const ageMs = Date.now() - (await stat(path)).mtimeMs;
+      const isDead = writer.host === THIS_HOST && hasEnded(Number(writer.pid), ageMs);
+      if (isDead || ageMs > ABANDONED_AFTER_MS) await rm(path);
     } catch {
       // Its writer has just removed it, or it is another user's.
     }
@@ -98,11 +100,13 @@ export function fileTooLarge(limit: number): RegistryError {
   );
 }
 
-function isRunning(pid: number): boolean {
+function hasEnded(pid: number, fileAgeMs: number): boolean {
+  // In a container that restarts, each process has the id of the last.
+  if (pid === process.pid) return fileAgeMs > process.uptime() * 1000;
   try {
-    return process.kill(pid, 0);
+    return !process.kill(pid, 0);
   } catch (error) {
-    return (error as NodeJS.ErrnoException).code !== "ESRCH";
+    return (error as NodeJS.ErrnoException).code === "ESRCH";
   }
 }
 

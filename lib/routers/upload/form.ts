@@ -3,7 +3,7 @@ import { RegistryError } from "../../registry/errors.js";
 import { inputCheck } from "../../registry/input.js";
 import type { Upload } from "../../registry/publishing/upload.js";
 import { type UploadForm, uploadFormSchema } from "../../schemas/upload-form.js";
-import type { Parts } from "./multipart.js";
+import type { Parts } from "./part-reader.js";
 
 const RETIRED_ACTIONS = ["submit", "submit_pkg_info", "doc_upload"];
 

@@ -17,8 +17,8 @@ export const uploadArea: Area = {
   routes(site) {
     const handle: Route["handle"] = async (request, response) => {
       const caller = await identify(site, request);
-      const published = await admitUpload(site.core, caller, async () => {
-        const parts = await readParts(site, request);
+      const published = await admitUpload(site.core, caller, async (holdForm) => {
+        const parts = await readParts(site, request, holdForm);
         try {
           return await publishUpload(site.core, caller, uploadOf(parts));
         } finally {

@@ -1,0 +1,95 @@
+import fc from "fast-check";
+import { buildSdist, buildWheel } from "../../lib/testing/distributions.js";
+import { osvRecord } from "../support/osv.js";
+
+/** Few, so that operations meet. They sort differently by byte and by language. */
+export const PROJECTS = ["a-b", "aa"];
+export const VERSIONS = ["1.0", "1.10", "2.0rc1"];
+
+const project = fc.constantFrom(...PROJECTS, "A.B");
+const version = fc.constantFrom(...VERSIONS, "1.0.0");
+const user = fc.constantFrom("alice", "alice", "Alice", "bob");
+const text = fc.constantFrom("broken", "Zażółć 🐍 <b>", "it's \\ 100%");
+const kind = fc.constantFrom("py3-none-any", "py2-none-any", "sdist");
+
+/** The file that a step names. A different `summary` gives other bytes under the same name. */
+export function fileOf({ project: name, version, kind, summary }) {
+  const spec = { name, version, summary };
+  return kind === "sdist" ? buildSdist(spec) : buildWheel({ ...spec, tag: kind });
+}
+
+async function deleteFile(as, { project, which }) {
+  const files = (await as.getProject(project))?.releases.flatMap(({ files }) => files) ?? [];
+  return as.deleteFile(project, files[which % files.length]?.filename ?? "none.whl");
+}
+
+async function unyank(as, { project, version }) {
+  const yanked = (await as.getProject(project))?.releases.find(({ yanked }) => yanked);
+  return as.unyank(project, yanked?.version ?? version);
+}
+
+/** Each operation: how often it comes, what it takes, and what it does as somebody. */
+const OPERATIONS = {
+  publish: [10, { project, version, kind, summary: text }, (as, step) => as.publish(fileOf(step))],
+  yank: [3, { project, version, text }, (as, s) => as.yank(s.project, s.version, s.text)],
+  unyank: [2, { project, version }, unyank],
+  deleteFile: [2, { project, which: fc.nat(2) }, deleteFile],
+  deleteRelease: [1, { project, version }, (as, s) => as.deleteRelease(s.project, s.version)],
+  deleteProject: [1, { project }, (as, s) => as.deleteProject(s.project)],
+  prune: [1, { keep: fc.nat(1) }, (as, { keep }) => as.prune({ keep, apply: true })],
+  setRole: [
+    2,
+    { project, user, role: fc.constantFrom("Owner", "Maintainer", null) },
+    (as, s) => as.setRole(s.project, s.user, s.role),
+  ],
+  setOrganization: [
+    1,
+    { project, organization: fc.constantFrom("acme", null) },
+    (as, s) => as.setOrganization(s.project, s.organization),
+  ],
+  setStatus: [
+    2,
+    { project, text, status: fc.constantFrom("active", "archived", "deprecated", "quarantined") },
+    (as, s) => as.setStatus(s.project, s.status, s.text),
+  ],
+  importAdvisory: [
+    2,
+    { project, id: fc.constantFrom("PYSEC-1", "pysec-2"), fixed: version, text },
+    (as, { id, project, fixed, text: details }) =>
+      as.advisories.import([
+        osvRecord(id, project, { events: [{ introduced: "0" }, { fixed }], details }),
+      ]),
+  ],
+  createToken: [
+    2,
+    { user, readOnly: fc.boolean() },
+    (as, { user, readOnly }, tokens) =>
+      as.tokens.create({ user, readOnly }).then((made) => void tokens.push(made)),
+  ],
+  revokeToken: [
+    2,
+    { which: fc.nat(1) },
+    (as, s, tokens) => as.tokens.revoke(tokens.at(-1 - s.which)?.id ?? "none"),
+  ],
+};
+
+export const OPERATION_NAMES = Object.keys(OPERATIONS);
+
+/** One operation with its input, and who does it: null is the host. */
+export const step = fc.oneof(
+  ...Object.entries(OPERATIONS).map(([name, [weight, input]]) => ({
+    weight,
+    arbitrary: fc.record({ name: fc.constant(name), by: fc.option(user, { freq: 2 }), ...input }),
+  })),
+);
+
+/** Does a step, and gives its result or its refusal. New tokens are added to `tokens`. */
+export async function perform(registry, step, tokens) {
+  const as = step.by === null ? registry : registry.as({ username: step.by });
+  try {
+    return { result: await OPERATIONS[step.name][2](as, step, tokens) };
+  } catch (error) {
+    if (error.name !== "RegistryError" || error.code.startsWith("storage_")) throw error;
+    return { refusal: error.code, message: error.message };
+  }
+}
