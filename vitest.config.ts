@@ -12,7 +12,7 @@ export default defineConfig({
         test: { name: "unit", include: ["test/**/*.test.ts"], exclude: ["**/*.real.test.ts"] },
       },
       httpProject("sqlite3", "root", 5),
-      httpProject("better-sqlite3", "nested", 4),
+      httpProject("sqlite3", "nested", 4),
       httpProject("memory", "root", 4),
       httpProject("memory", "crowded", 4),
       httpProject("memory", "crowded", 5),

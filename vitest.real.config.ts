@@ -6,6 +6,10 @@ const real = { test: { name: "real", include: ["test/**/*.real.test.ts"] } };
 const projects = [
   real,
   httpProject("postgres-s3", "nested", 5),
+  httpProject("better-sqlite3", "nested", 5, [
+    "test/adapters/knex/sqlite.test.ts",
+    "test/http/quiet-host.test.ts",
+  ]),
   httpProject("mariadb", "root", 5),
   httpProject("memory", "nginx", 5),
 ];

@@ -2,11 +2,11 @@ import { execFile } from "node:child_process";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
-import { scratchFolder } from "../support/storages.js";
+import { scratchFolder, SQLITE_CLIENT } from "../support/storages.js";
 
 const HOST = fileURLToPath(new URL("quiet-host.js", import.meta.url));
 
-test.each(["memory", "sqlite3", "better-sqlite3"])(
+test.each(["memory", SQLITE_CLIENT])(
   "on %s we print nothing, change nothing global, and let the process end without close()",
   async (client) => {
     // Killing it at the time-out fails the test. That is sooner than an idle pool would give up.

@@ -110,10 +110,10 @@ describe.each(["tarball", "gitUrl"])("installed from the %s", (origin) => {
   });
 });
 
-describe("installed beside Express 4, with a compiler that fails", () => {
+describe("installed from the git URL beside Express 4, with a compiler that fails", () => {
   let folder;
   beforeAll(async () => {
-    const packages = [workshop.tarball, "express@4", "@types/express@4", "@types/node@20"];
+    const packages = [workshop.gitUrl, "express@4", "@types/express@4", "@types/node@20"];
     const broken = { npm_config_build_from_source: "true", CC: "false", CXX: "false" };
     folder = await workshop.install("no-compiler", packages, broken);
   }, INSTALL_MS);

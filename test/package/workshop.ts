@@ -77,22 +77,18 @@ async function commitWorkTree(repository) {
 }
 
 /**
- * Each SQLite driver's install script downloads a binary, or else compiles for minutes. These
- * variables have it take the checkout's binary from a folder instead, so every script still runs.
- * For any other version it finds nothing at the mirror, and compiles.
+ * sqlite3's install script downloads a binary, or else compiles for minutes. These variables have it
+ * take the checkout's binary from a folder instead, so the script still runs. For any other version
+ * it finds nothing at the mirror, and compiles.
  */
 async function offerPrebuilds(folder, mirror) {
-  const env = { npm_config_build_from_source: "false" };
-  for (const [name, runtime, binary] of [
-    ["sqlite3", "napi-v6", "node_sqlite3.node"],
-    ["better-sqlite3", `node-v${process.versions.modules}`, "better_sqlite3.node"],
-  ]) {
-    const installed = join(CHECKOUT, "node_modules", name);
-    const { version } = JSON.parse(await readFile(join(installed, "package.json"), "utf8"));
-    const archive = `${name}-v${version}-${runtime}-${process.platform}-${process.arch}.tar.gz`;
-    await run(installed, "tar", ["-czf", join(folder, archive), `build/Release/${binary}`]);
-    env[`npm_config_${name.replace("-", "_")}_local_prebuilds`] = folder;
-    env[`npm_config_${name.replace("-", "_")}_binary_host`] = mirror;
-  }
-  return env;
+  const installed = join(CHECKOUT, "node_modules/sqlite3");
+  const { version } = JSON.parse(await readFile(join(installed, "package.json"), "utf8"));
+  const archive = `sqlite3-v${version}-napi-v6-${process.platform}-${process.arch}.tar.gz`;
+  await run(installed, "tar", ["-czf", join(folder, archive), "build/Release/node_sqlite3.node"]);
+  return {
+    npm_config_build_from_source: "false",
+    npm_config_sqlite3_local_prebuilds: folder,
+    npm_config_sqlite3_binary_host: mirror,
+  };
 }

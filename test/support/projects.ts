@@ -2,13 +2,13 @@ const REAL_TESTS = "test/**/*.real.test.ts";
 const HTTP_TESTS = "test/routers/**/*.test.ts";
 
 /** A vitest project that runs the HTTP tests on one storage, in one host, on one major of Express. */
-export function httpProject(storage, host, expressMajor) {
+export function httpProject(storage, host, expressMajor, moreTests = []) {
   return {
     extends: true,
     resolve: { alias: expressMajor === 4 ? [{ find: /^express$/, replacement: "express4" }] : [] },
     test: {
       name: `http-${storage}-${host}-express${expressMajor}`,
-      include: [HTTP_TESTS],
+      include: [HTTP_TESTS, ...moreTests],
       exclude: [REAL_TESTS],
       env: { TEST_STORAGE: storage, TEST_HOST: host, TEST_EXPRESS: String(expressMajor) },
     },

@@ -11,6 +11,9 @@ import { memoryAdapter } from "../../adapters/memory/index.js";
 /** Which storage the HTTP tests run on. The vitest projects set it. */
 export const STORAGE = process.env.TEST_STORAGE ?? "memory";
 
+/** The driver for tests of SQLite itself. `npm run test:real` runs them again on the other. */
+export const SQLITE_CLIENT = STORAGE === "better-sqlite3" ? STORAGE : "sqlite3";
+
 /** An empty folder that is removed when the test ends. */
 export function scratchFolder() {
   const folder = mkdtempSync(join(tmpdir(), "express-pypi-test-"));

@@ -3,10 +3,11 @@ import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { file, projectChange, record } from "../../../lib/testing/conformance/fixtures.js";
+import { SQLITE_CLIENT } from "../../support/storages.js";
 import { testDatabase } from "./every-database.js";
 import { hostKnex, open, temporaryFolder } from "./support.js";
 
-describe.for(["sqlite3", "better-sqlite3"])("%s", (client) => {
+describe.for([SQLITE_CLIENT])("%s", (client) => {
   const configFor = (filename = path.join(temporaryFolder(), "index.db")) => ({
     client,
     connection: { filename },

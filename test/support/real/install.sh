@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Installs the servers and clients that the real tests use. Does nothing when all are there.
 set -euo pipefail
-tools="$(cd "$(dirname "$0")/../../.." && pwd)/.tools"
+cd "$(dirname "$0")/../../.."
+tools="$PWD/.tools"
 
 # Each Debian package, and a file that shows it is installed.
 debian=(
@@ -41,3 +42,14 @@ for spec in "${conda[@]}"; do
   micromamba create --yes --quiet --prefix "$tools" --override-channels --channel conda-forge "${conda[@]}"
   break
 done
+
+# Not a devDependency: its build would double the time of `npm ci`, and a failed one would stop an
+# install from a git URL. It is linked from a folder of its own, which outlasts `npm ci`.
+if [ ! -e node_modules/better-sqlite3/build/Release/better_sqlite3.node ]; then
+  driver="$tools/better-sqlite3"
+  if [ ! -e "$driver/node_modules/better-sqlite3/build/Release/better_sqlite3.node" ]; then
+    mkdir -p "$driver"
+    JOBS=2 npm install --prefix "$driver" better-sqlite3@12.11.1
+  fi
+  ln -sfn "$driver/node_modules/better-sqlite3" node_modules/better-sqlite3
+fi
