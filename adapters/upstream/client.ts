@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { pipeline, type Readable } from "node:stream";
 import { createGunzip } from "node:zlib";
+import pLimit from "p-limit";
 import type { Dispatcher } from "undici";
 import { connectionFailure, upstreamFailed, upstreamTimedOut } from "./failures.js";
 import type { Settings } from "./settings.js";
@@ -28,11 +29,14 @@ export interface UpstreamResponse {
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
 const MOST_REDIRECTS = 5;
 const LONGEST_PAUSE_MS = 60_000;
+const MOST_AT_ONCE = 128;
 
 /** The only way out: it holds every request and redirect to the allowed origins and the limits. */
 export class UpstreamClient {
   readonly #settings: Settings;
   readonly #pausedUntil = new Map<string, number>();
+  /** Distributions take turns among themselves, so that long downloads never hold up a page. */
+  readonly #turns = { pageBytes: pLimit(MOST_AT_ONCE), fileBytes: pLimit(MOST_AT_ONCE) };
   #dispatcher: Promise<Dispatcher> | undefined;
   #closed = false;
 
@@ -40,8 +44,33 @@ export class UpstreamClient {
     this.#settings = settings;
   }
 
-  /** Sends a request and hands the response to `read`. The time limit covers both. */
-  async get<Result>(
+  /** Sends a request when its turn comes, and hands the response to `read`. */
+  get<Result>(
+    request: UpstreamRequest,
+    read: (response: UpstreamResponse) => Promise<Result>,
+  ): Promise<Result> {
+    return new Promise((resolve, reject) => {
+      let isLate = false;
+      const timer = setTimeout(() => {
+        isLate = true;
+        reject(upstreamTimedOut("timeoutSeconds"));
+      }, this.#settings.timeoutMs);
+      void this.#turns[request.sizeLimit](async () => {
+        clearTimeout(timer);
+        if (!isLate) await this.#send(request, read).then(resolve, reject);
+      });
+    });
+  }
+
+  /** Breaks off whatever is under way. */
+  async close(): Promise<void> {
+    this.#closed = true;
+    const dispatcher = await this.#dispatcher?.catch(() => undefined);
+    await dispatcher?.destroy();
+  }
+
+  /** The time limit covers both the request and `read`. */
+  async #send<Result>(
     request: UpstreamRequest,
     read: (response: UpstreamResponse) => Promise<Result>,
   ): Promise<Result> {
@@ -61,13 +90,6 @@ export class UpstreamClient {
       // Frees the connection of a body that was not read to its end.
       controller.abort();
     }
-  }
-
-  /** Breaks off whatever is under way. */
-  async close(): Promise<void> {
-    this.#closed = true;
-    const dispatcher = await this.#dispatcher?.catch(() => undefined);
-    await dispatcher?.destroy();
   }
 
   async #follow(

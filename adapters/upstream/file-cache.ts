@@ -101,7 +101,8 @@ export class FileCache {
       }
       await this.#fill(spool, project, remote, onLength);
       const patience = setTimeout(() => spool.finish(), STORE_PATIENCE_MS);
-      const details = { project, filename: remote.filename, size: spool.size };
+      const { filename, digests } = remote;
+      const details = { project, filename, size: spool.size, sha256: digests.sha256 };
       await shelf.put(FILE_PREFIX + key, details, spool.readAll(), file).catch(onFailure);
       clearTimeout(patience);
     };

@@ -1,13 +1,7 @@
 import { createHash } from "node:crypto";
 import { PackagingError } from "../../lib/python/errors.js";
 import { type DistributionName, parseFilename } from "../../lib/python/filename.js";
-import {
-  type Digests,
-  type FileRow,
-  type Project,
-  type ReleaseRow,
-  timestamp,
-} from "../../lib/storage/index.js";
+import { type FileRow, type Project, type ReleaseRow, timestamp } from "../../lib/storage/index.js";
 import type { Hashes, Link, Listing } from "./links.js";
 
 /** A project as we show it, and where its bytes come from. */
@@ -21,7 +15,7 @@ export interface Page {
 export interface RemoteFile {
   readonly filename: string;
   readonly url: string;
-  readonly digests: Digests;
+  readonly digests: Hashes;
   readonly size?: number;
   /** For core metadata: the blob key of its distribution. */
   readonly metadataOf?: string;
@@ -29,6 +23,8 @@ export interface RemoteFile {
 
 // The first that a file has identifies its content.
 const HASHES = ["sha256", "sha512", "sha384", "blake2b_256", "sha224", "sha1", "md5"] as const;
+// PEP 503 allows these too. Our pages cannot show them, but bytes are checked against them.
+const UNSHOWN_HASHES = ["sha3_256", "sha3_512", "sha3_384", "sha3_224", "blake2b", "blake2s"];
 const STATUSES = ["archived", "deprecated", "quarantined"] as const;
 const LONGEST_FILENAME = 255;
 // We take no uploads in these formats, but pip installs the old releases that use them.
@@ -47,7 +43,7 @@ export function buildPage(name: string, listing: Listing, previous: Page | undef
     const parsed = distributionOf(name, link);
     const digests = digestsOf(link.hashes);
     if (!parsed || !digests || files.has(filename)) continue;
-    const blob = blobKey(name, filename, digests);
+    const blob = blobKey(name, filename, digests, size);
     const uploadedAt = parseTime(link.uploadTime) ?? seenAt.get(blob) ?? now;
     const { canonical: key, normalized: version } = parsed.version;
     const createdAt = releases.get(key)?.createdAt ?? uploadedAt;
@@ -62,7 +58,7 @@ export function buildPage(name: string, listing: Listing, previous: Page | undef
       release: key,
       blob,
       size,
-      digests,
+      digests: pick(digests, HASHES),
       packageType: parsed.packageType,
       pythonVersion: parsed.pythonVersion,
       uploadedAt,
@@ -94,8 +90,8 @@ export function projectOfKey(key: string): string | undefined {
 }
 
 /** URLs are left out: they may be signed afresh on each page, for the same bytes. */
-function blobKey(project: string, label: string, digests: Digests): string {
-  const identity = `${label}\n${Object.values(digests)[0] ?? ""}`;
+function blobKey(project: string, label: string, digests: Hashes, size?: number): string {
+  const identity = `${label}\n${Object.values(digests)[0] ?? size ?? ""}`;
   return `upstream/${project}/${createHash("sha256").update(identity).digest("hex").slice(0, 40)}`;
 }
 
@@ -118,13 +114,16 @@ function metadataOf(link: Link, blob: string): RemoteFile | undefined {
 }
 
 /** `undefined` when a digest is not hex: to drop it would let the file through unchecked. */
-function digestsOf(hashes: Hashes): Digests | undefined {
-  const given = new Map(Object.entries(hashes).map(([name, hex]) => [name.toLowerCase(), hex]));
-  const known = HASHES.flatMap((name) => {
-    const hex = given.get(name)?.toLowerCase();
-    return hex === undefined ? [] : [[name, hex] as const];
-  });
-  return known.every(([, hex]) => /^[0-9a-f]+$/.test(hex)) ? Object.fromEntries(known) : undefined;
+function digestsOf(hashes: Hashes): Hashes | undefined {
+  const given = Object.fromEntries(
+    Object.entries(hashes).map(([name, hex]) => [name.toLowerCase(), hex.toLowerCase()]),
+  );
+  const digests = pick(given, HASHES.some((name) => given[name]) ? HASHES : UNSHOWN_HASHES);
+  return Object.values(digests).every((hex) => /^[0-9a-f]+$/.test(hex)) ? digests : undefined;
+}
+
+function pick(hashes: Hashes, names: readonly string[]): Hashes {
+  return Object.fromEntries(names.flatMap((name) => (hashes[name] ? [[name, hashes[name]]] : [])));
 }
 
 function parseTime(text = ""): string | undefined {

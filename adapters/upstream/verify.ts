@@ -3,6 +3,11 @@ import { createDigester } from "../../lib/python/digests.js";
 import { upstreamFailed } from "./failures.js";
 import type { RemoteFile } from "./page.js";
 
+const OPENSSL_NAMES: Partial<Record<string, string>> = {
+  blake2b: "blake2b512",
+  blake2s: "blake2s256",
+};
+
 /** Passes bytes on, and throws unless they come to the given size and every hash on the page. */
 export async function* verified(
   chunks: AsyncIterable<Buffer> | Iterable<Buffer>,
@@ -14,7 +19,7 @@ export async function* verified(
   const hashes = Object.entries(native).map(([name, hex]) => ({
     name,
     hex,
-    hash: createHash(name),
+    hash: createHash(OPENSSL_NAMES[name] ?? name.replace("_", "-")),
   }));
   const digester = blake === undefined ? undefined : await createDigester();
   let received = 0;

@@ -42,7 +42,7 @@ export class Catalog {
   }
 
   /** Records what reading a file has shown. */
-  update(file: ListedFile, facts: Pick<ListedFile, "metadata" | "digests" | "unreadable">): void {
+  update(file: ListedFile, facts: Omit<ListedFile, keyof Distribution>): void {
     Object.assign(file, facts);
     const project = this.#projects.get(file.name.project);
     if (project) project.view = undefined;
@@ -80,8 +80,12 @@ export class Catalog {
 }
 
 function viewOf(name: string, serial: number, files: ListedFile[]): ProjectView {
-  const unread = files.filter((file) => !file.digests && !file.unreadable);
-  return { ...takeSnapshot(name, serial, files), unread };
+  const own = files.filter((file) => !file.unrelated);
+  const readable = own.filter((file) => file.failure !== "refused");
+  // With every file left out, a refusal would look like absence.
+  const shown = readable.length > 0 ? readable : own;
+  const unread = readable.filter((file) => !file.digests);
+  return { ...takeSnapshot(name, serial, shown), unread };
 }
 
 function fingerprint(files: Distribution[]): string {

@@ -11,7 +11,8 @@ const SIDECAR_FOLDER = ".express-pypi";
 
 /** All that reading one object version shows. A broken archive has no metadata. */
 export interface CacheEntry {
-  readonly digests: FileDigests;
+  /** Absent for an unrelated archive, which is not hashed. */
+  readonly digests?: FileDigests;
   readonly metadata?: Buffer;
 }
 
@@ -41,7 +42,7 @@ export class DigestCache {
     const stored = await this.#use("read", (shelf) => shelf.read(id));
     const [checksum, json = ""] = stored?.split("\n") ?? [];
     if (checksum !== checksumOf(id, json)) return undefined;
-    const { digests, metadata } = JSON.parse(json) as { digests: FileDigests; metadata?: string };
+    const { digests, metadata } = JSON.parse(json) as { digests?: FileDigests; metadata?: string };
     return { digests, metadata: metadata ? Buffer.from(metadata, "base64") : undefined };
   }
 

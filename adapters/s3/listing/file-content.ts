@@ -4,6 +4,7 @@ import { buffer } from "node:stream/consumers";
 import { DEFAULT_ARCHIVE_LIMITS, readMetadataFile } from "../../../lib/python/archive.js";
 import { createDigester, type FileDigests } from "../../../lib/python/digests.js";
 import { PackagingError, quote } from "../../../lib/python/errors.js";
+import { searchForMetadata } from "../../../lib/python/metadata-search.js";
 import { parseMetadata } from "../../../lib/python/metadata.js";
 import { normalizeName } from "../../../lib/python/names.js";
 import type { RandomAccess } from "../../../lib/python/random-access.js";
@@ -54,6 +55,12 @@ export async function readDigests(
 export async function readMetadata(content: RandomAccess, file: Distribution): Promise<Buffer> {
   const { filename, name } = file;
   return (await readMetadataFile(content, filename, DEFAULT_ARCHIVE_LIMITS, name.project)).bytes;
+}
+
+/** Whether reading showed a sound archive that only has an sdist's name, such as `logs-2024.zip`. */
+export function provesUnrelated(error: unknown, { name }: Distribution): boolean {
+  if (name.packageType !== "sdist" || !(error instanceof PackagingError)) return false;
+  return error.message === searchForMetadata(name).missing().message;
 }
 
 /** @throws {PackagingError} If the metadata is broken, or is another release's. */

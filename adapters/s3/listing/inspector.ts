@@ -1,9 +1,17 @@
 import { LRUCache } from "lru-cache";
 import { PackagingError } from "../../../lib/python/errors.js";
 import type { Bucket } from "../bucket.js";
+import { Refusal } from "../outage.js";
 import type { Catalog } from "./catalog.js";
 import type { DigestCache } from "./digest-cache.js";
-import { contentOf, metadataFacts, ObjectGone, readDigests, readMetadata } from "./file-content.js";
+import {
+  contentOf,
+  metadataFacts,
+  ObjectGone,
+  provesUnrelated,
+  readDigests,
+  readMetadata,
+} from "./file-content.js";
 import type { ListedFile } from "./listed-file.js";
 
 const METADATA_MEMORY_BYTES = 16 * 2 ** 20;
@@ -29,17 +37,15 @@ export class Inspector {
 
   /** Rejects if the whole bucket is out of reach, which is no fault of the file. */
   async inspect(file: ListedFile): Promise<void> {
-    const { bucket, catalog, refresh, report } = this.surroundings;
+    const { bucket, catalog, refresh } = this.surroundings;
     const isListed = (): boolean => catalog.file(file.object.id) === file;
     try {
       if (isListed()) await this.#read(file);
     } catch (firstError) {
-      await (firstError instanceof ObjectGone && !file.unreadable ? refresh() : bucket.check());
-      if (!isListed() || file.unreadable) return;
-      await this.#read(file).catch((error: unknown) => {
-        catalog.update(file, { unreadable: true });
-        report(`${bucket.address}${file.object.key} is left out, as it cannot be read`, error);
-      });
+      await (firstError instanceof ObjectGone && !file.failure ? refresh() : bucket.check());
+      if (!isListed()) return;
+      if (file.failure) return this.#noteFailure(file, firstError);
+      await this.#read(file).catch((error: unknown) => this.#noteFailure(file, error));
     }
   }
 
@@ -66,13 +72,24 @@ export class Inspector {
     if (cached) {
       const { digests, metadata } = cached;
       if (metadata) await this.#describe(file, async () => metadata);
-      return catalog.update(file, { digests, unreadable: false });
+      return catalog.update(file, { digests, unrelated: !digests, failure: undefined });
     }
     const content = await contentOf(bucket, file.object);
     const metadata = await this.#describe(file, () => readMetadata(content, file));
-    const digests = await readDigests(content, closing);
+    const digests = file.unrelated ? undefined : await readDigests(content, closing);
     await cache.set(file.object.id, { digests, metadata });
-    catalog.update(file, { digests, unreadable: false });
+    catalog.update(file, { digests, failure: undefined });
+  }
+
+  /** Only a refusal hides a file: in an outage, that would send installers to an older version. */
+  #noteFailure(file: ListedFile, error: unknown): void {
+    const { bucket, catalog, report } = this.surroundings;
+    const failure = error instanceof Refusal || error instanceof ObjectGone ? "refused" : "outage";
+    if (file.failure === failure || file.failure === "refused") return;
+    catalog.update(file, { failure });
+    const fate =
+      failure === "refused" ? "is left out, as it cannot be read" : "cannot be read for now";
+    report(`${bucket.address}${file.object.key} ${fate}`, error);
   }
 
   /** Shows a file's metadata at once, since hashing a big one takes far longer. */
@@ -86,7 +103,9 @@ export class Inspector {
       return bytes;
     } catch (error) {
       if (!(error instanceof PackagingError)) throw error;
-      report(`${bucket.address}${file.object.key} is served without metadata`, error);
+      if (provesUnrelated(error, file)) catalog.update(file, { unrelated: true });
+      const fate = file.unrelated ? "is ignored" : "is served without metadata";
+      report(`${bucket.address}${file.object.key} ${fate}`, error);
       return undefined;
     }
   }

@@ -30,8 +30,10 @@ export interface MetadataFacts {
 export interface ListedFile extends Distribution {
   metadata?: MetadataFacts;
   digests?: FileDigests;
-  /** S3 lists it but will not give it. It is left out until it can be read. */
-  unreadable?: boolean;
+  /** Why it could not be read: S3 refuses to give it, or fails to for now. */
+  failure?: "refused" | "outage";
+  /** It has an sdist's name, and has proved to be some other archive. */
+  unrelated?: boolean;
   /** When requests stop waiting for it, on the clock of `performance.now`. */
   waitUntil?: number;
 }

@@ -108,7 +108,9 @@ export class Listing implements Source {
   async #list(): Promise<void> {
     const gone = this.#catalog.replace(await listDistributions(this.#bucket));
     this.#closing.signal.throwIfAborted();
-    for (const file of this.#catalog.files()) if (!file.digests) this.#queue.add(file);
+    for (const file of this.#catalog.files()) {
+      if (!file.digests && !file.unrelated) this.#queue.add(file);
+    }
     void this.#forget(gone);
   }
 

@@ -21,7 +21,7 @@ type ReleaseFiles = [ListedFile, ...ListedFile[]];
 
 /** A project with no files left is a tombstone, so that the highest serial never falls. */
 export function takeSnapshot(name: string, serial: number, files: ListedFile[]): Snapshot {
-  const releases = groupByRelease(files.filter((file) => !file.unreadable)).map((group) => ({
+  const releases = groupByRelease(files).map((group) => ({
     isFinal: !group[0].name.version.isPrerelease,
     displayName: describer(group)?.metadata?.displayName,
     row: releaseRow(group),

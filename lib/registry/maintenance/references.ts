@@ -49,13 +49,16 @@ function knownChecksum(file: FileRow, key: string): Partial<Checksum> | undefine
   return [file.coreMetadata, file.signature, file.provenance].find((part) => part?.key === key);
 }
 
-/** The blobs that a record keeps alive by naming them in `blobs`. */
+/** The blobs that a record keeps alive by naming them in `blobs`. A cached one has a checksum too. */
 export function recordReferences(record: StoredRecord): Reference[] {
   const { kind, id } = record;
   const keysOf = (found?: StoredRecord): string[] =>
     (found?.value as { blobs?: string[] } | undefined)?.blobs ?? [];
+  const { size, sha256 }: Partial<Checksum> = kind === "upstream" ? record.value : {};
   return keysOf(record).map((key) => ({
     key,
+    size,
+    sha256,
     owner: `${kind} record ${id}`,
     stands: async (storage) => keysOf(await storage.getRecord({ kind, id })).includes(key),
   }));

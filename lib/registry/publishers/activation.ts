@@ -41,7 +41,7 @@ export async function admitJob(core: Core, job: Job, name: string): Promise<Gran
     const { match } = (await findPublisher(adapter, job, name)) ?? {};
     if (match === undefined || match.value.projectId === null) return { result: undefined };
     const grant = { project: name, projectId: match.value.projectId };
-    if (match.value.ownerId !== undefined) {
+    if (match.value.ownerId !== undefined || job.ownerId === undefined) {
       return { result: { ...grant, publisher: unchanged(match) } };
     }
     const pinned = storedPublisher({ ...match.value, ownerId: job.ownerId });

@@ -50,7 +50,7 @@ function gitlabSource(issuer: Issuer, claims: Claims): JobSource {
   return {
     repository,
     workflow: workflowIn(reference, "gitlab", location, revisions) ?? refuseForeign(reference),
-    ownerId: requiredClaim(claims, "namespace_id"),
+    ownerId: claims.namespace_id === undefined ? undefined : requiredClaim(claims, "namespace_id"),
   };
 }
 

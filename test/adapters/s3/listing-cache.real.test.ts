@@ -3,6 +3,7 @@ import os from "node:os";
 import path from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { buildWheel } from "../../../lib/testing/distributions.js";
+import { writeZip } from "../../../lib/testing/distributions-archives.js";
 import { sharedS3 } from "../../support/real/shared.js";
 import { listedBucket, sha256 } from "./listed-bucket.js";
 
@@ -60,4 +61,13 @@ test("a cache that cannot be written is reported once, and costs no digest", asy
   const { files } = (await place.list({ cache: { sidecars: true } }).getProject("demo"))!;
   expect(files.map(({ digests }) => digests.sha256?.length)).toEqual([64, 64]);
   expect(place.errors).toEqual(["Cannot write cached digests: S3 failed with AccessDenied."]);
+});
+
+test("an unrelated archive is not read again after a restart", async () => {
+  const logs = { filename: "logs-2024.zip", content: writeZip({ "app.log": "started" }) };
+  const place = await listedBucket(s3, bucket, [logs]);
+  const cache = await folderCache();
+  expect(await place.list({ cache }).getProject("logs")).toMatchObject({ deleted: true });
+  expect(await place.list({ cache }).getProject("logs")).toMatchObject({ deleted: true });
+  expect(place.readsOf(logs)).toHaveLength(1);
 });

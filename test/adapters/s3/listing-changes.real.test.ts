@@ -124,8 +124,8 @@ test("the project asked for passes those that hold up the queue", async () => {
 
 test.each([
   [403, "InvalidObjectState"],
-  [500, "InternalError"],
-])("a file that always gives %i is left out until it can be read", async (status, code) => {
+  [403, "AccessDenied"],
+])("a file that always gives %i %s is left out until it can be read", async (status, code) => {
   const [good, bad] = [wheel("demo"), wheel("demo", "2.0")];
   const place = await listedBucket(s3, bucket, [good, bad]);
   place.proxy.fault = (request, response, forward) =>
@@ -140,6 +140,24 @@ test.each([
 
   place.proxy.heal();
   await eventually(async () => expect((await listing.getProject("demo"))!.files).toHaveLength(2));
+});
+
+test("a file that S3 fails to give stays listed, and is reported once", async () => {
+  const [good, bad] = [wheel("demo"), wheel("demo", "2.0")];
+  const place = await listedBucket(s3, bucket, [good, bad]);
+  place.proxy.fault = (request, response, forward) =>
+    request.url!.includes(bad.filename) ? refuse(response, 500, "InternalError") : forward();
+  const listing = place.list(OFTEN);
+  const project = (await listing.getProject("demo"))!;
+  expect(project.files.map(({ digests }) => digests.sha256)).toEqual([
+    sha256(good.content),
+    undefined,
+  ]);
+  await eventually(() => expect(place.readsOf(bad).length).toBeGreaterThan(4));
+  expect(await listing.getProject("demo")).toBe(project);
+  expect(place.errors).toEqual([
+    expect.stringMatching(`${bad.filename} cannot be read.*InternalError`),
+  ]);
 });
 
 test("an outage rejects before the first listing, and hides nothing after it", async () => {

@@ -5,6 +5,7 @@ import pLimit from "p-limit";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { s3Listing } from "../../../adapters/s3/index.js";
 import { buildSdist, buildWheel } from "../../../lib/testing/distributions.js";
+import { writeTarGz, writeZip } from "../../../lib/testing/distributions-archives.js";
 import { sharedS3 } from "../../support/real/shared.js";
 import { runTool } from "../../support/real/tools.js";
 import { startIndex } from "../../support/start-index.js";
@@ -76,6 +77,35 @@ describe.each(["alone", "behind an adapter"])("a listing %s", (role) => {
       request.url!.includes(locked.filename) ? refuse(response, 403, "AccessDenied") : forward();
     const { releases } = (await request.get("/pypi/demo-pkg/json").expect(200)).body;
     expect(Object.keys(releases)).toEqual(["1.0+cu121", "2.0"]);
+  });
+
+  test("ignores archives that prove to be no sdists", async () => {
+    const { simple, request, errors } = await serve([
+      wheel,
+      { filename: "logs-2024.zip", content: writeZip({ "logs/app.log": "started" }) },
+      { filename: "demo_pkg-2024.tar.gz", content: writeTarGz({ "docs/index.html": "" }) },
+    ]);
+    await simple("logs").expect(404);
+    expect((await simple("demo-pkg").expect(200)).body.versions).toEqual(["1.0+cu121"]);
+    expect((await simple()).body.projects).toMatchObject([{ name: "Demo.Pkg" }]);
+    const stats = await request.get("/stats/").accept("application/json").expect(200);
+    expect(stats.body.total_packages_size).toBe(wheel.content.length);
+    expect(errors).toEqual(Array(2).fill(expect.stringMatching(/is ignored.*no PKG-INFO/)));
+  });
+
+  test.each([
+    ["one file", 503, "SlowDown", [wheel, buildWheel({ name: "demo-pkg", version: "0.9" })]],
+    ["all its files", 403, "AccessDenied", [wheel]],
+  ])("answers 503, not 404, while %s of a project fail with %i", async (_, status, code, files) => {
+    const { simple, request, proxy } = await serve(files, { refreshSeconds: 0.05 });
+    proxy.fault = (request, response, forward) =>
+      request.url!.includes("cu121") ? refuse(response, status, code) : forward();
+    expect((await simple("demo-pkg").expect(200)).body.versions).toContain("1.0+cu121");
+    await request.get("/pypi/demo-pkg/json").expect(503).expect("Retry-After", /^\d+$/);
+    await request.get(wheelUrl).expect(503);
+
+    proxy.heal();
+    await eventually(() => request.get("/pypi/demo-pkg/1.0+cu121/json").expect(200));
   });
 
   test("answers 503, not 404, while the bucket cannot be listed", async () => {

@@ -4,6 +4,7 @@ import type { ServerResponse } from "node:http";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { buffer } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
 import { gzipSync } from "node:zlib";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { memoryAdapter } from "../../../adapters/memory/index.js";
@@ -119,6 +120,14 @@ describe("a file", () => {
     expect(String(await readAll(source, await firstKey(source)))).toBe("rebuilt");
   });
 
+  test("with no hash is fetched again when its listed size changes", async () => {
+    const { index, source, key } = await setUp({ hashes: {} }, { revalidateSeconds: 0 });
+    await readAll(source, key);
+    index.offer("demo", [{ filename, content: Buffer.from("rebuilt"), hashes: {} }]);
+
+    expect(sha256(await readAll(source, await firstKey(source)))).toBe(sha256("rebuilt"));
+  });
+
   test("keeps its bytes when the upstream labels an sdist as compressed", async () => {
     const content = gzipSync("tar");
     const { index, source, key } = await setUp({ content });
@@ -181,6 +190,22 @@ describe("bad bytes", () => {
     await expect(source.openBlob(key)).rejects.toThrow(`do not match the ${name}`);
     index.serve(FILE, "application/zip", content);
     expect(await readAll(source, key)).toEqual(content);
+  });
+
+  test.each([
+    ["sha3_256", "sha3-256"],
+    ["blake2b", "blake2b512"],
+    ["blake2s", "blake2s256"],
+  ])("are caught by %s, which our own pages cannot show", async (name, algorithm) => {
+    const content = Buffer.from("right");
+    const hashes = { [name]: createHash(algorithm).update(content).digest("hex") };
+    const { index, source, key } = await setUp({ content, hashes });
+
+    index.serve(FILE, "application/zip", "wrong");
+    await expect(source.openBlob(key)).rejects.toThrow(`do not match the ${name}`);
+    index.serve(FILE, "application/zip", content);
+    expect(await readAll(source, key)).toEqual(content);
+    expect((await source.getProject("demo"))!.files[0].digests).toEqual({});
   });
 
   test.each([
@@ -297,4 +322,49 @@ describe("eviction", () => {
     expect(await readAll(source, keys[1]!)).toHaveLength(100);
     expect(index.paths().filter((path) => path.endsWith("demo-2.tar.gz"))).toHaveLength(2);
   });
+});
+
+describe("with 128 downloads under way", () => {
+  async function fillUp(options = {}) {
+    const index = await startFakeIndex();
+    const offers = Array.from({ length: 129 }, (_, at) => ({
+      filename: `demo-${at}.tar.gz`,
+      size: undefined,
+      hashes: {},
+    }));
+    index.offer("demo", offers);
+    index.offer("other", [{ filename: "other-1.tar.gz" }]);
+    const source = openSource({ ...index, ...options });
+    const [last, ...keys] = (await source.getProject("demo"))!.files.map(({ blob }) => blob);
+    const held: ServerResponse[] = [];
+    for (const { filename } of offers.slice(1)) {
+      index.routes.set(`/files/${filename}`, (_, response) => {
+        held.push(response);
+        const trickle = setInterval(() => response.write("x"), 100);
+        response.on("close", () => clearInterval(trickle));
+      });
+    }
+    await Promise.all(keys.map((key) => source.measureBlob(key)));
+    return { index, source, last, held };
+  }
+
+  test("one more waits for its turn, and pages do not", async () => {
+    const { index, source, last, held } = await fillUp();
+    const waiting = readAll(source, last);
+    expect(await source.getProject("other")).toBeDefined();
+    await sleep(50);
+    expect(index.paths()).not.toContain("/files/demo-0.tar.gz");
+
+    held[0].destroy();
+    expect(String(await waiting)).toBe("demo-0.tar.gz");
+  });
+
+  test("one that gets no turn times out, and is never sent", async () => {
+    const { index, source, last, held } = await fillUp({ timeoutSeconds: 2 });
+    await expect(readAll(source, last)).rejects.toMatchObject({ code: "upstream_timeout" });
+
+    held[0].destroy();
+    await readAll(source, await firstKey(source, "other"));
+    expect(index.paths()).not.toContain("/files/demo-0.tar.gz");
+  }, 15_000);
 });

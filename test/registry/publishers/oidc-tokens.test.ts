@@ -239,3 +239,15 @@ test("a wrong issuer option is named at once", () => {
   );
   expect(() => create({ kind: "jenkins" })).toThrow("oidc.issuers[0].kind");
 });
+
+test("a GitLab token needs namespace_id only where the publisher has an owner id", async () => {
+  const index = await trusting("gitlab");
+  await index.mint({ namespace_id: undefined });
+  const before = await index.storage.lastPosition();
+  await index.mint({ namespace_id: undefined });
+  const entries = await index.storage.readJournal({ after: before, limit: 10 });
+  expect(entries.map(({ action }) => action)).toEqual(["tokenMinted"]);
+
+  await index.mint();
+  expect(await index.refusal({ namespace_id: undefined })).toMatch(/^invalid-publisher/);
+});

@@ -1,4 +1,6 @@
 import { randomBytes } from "node:crypto";
+import path from "node:path";
+import { Readable } from "node:stream";
 import { describe, expect, test } from "vitest";
 import { buildWheel } from "../../../lib/testing/distributions.js";
 import { DAY_MS, passTime } from "../../adapters/upstream/fake-index.js";
@@ -165,5 +167,23 @@ test("eviction is for operators, and spares a small file that is served from mem
   expect(await index.registry.evictUpstream(request)).toMatchObject({
     evicted: [{ project: "demo", filename: "demo-1.0.tar.gz" }],
     keptBytes: filename.length,
+  });
+});
+
+test("verify finds a damaged cached file, and a backup leaves it out", async () => {
+  const { fake, index } = await startProxy();
+  fake.offer("demo", [{ filename, content: LARGE }]);
+  await index.request.get(`/packages/demo/${filename}`).expect(200);
+  const sound = await index.registry.verify();
+  expect(sound).toMatchObject({ blobs: 2, damaged: [] });
+  for await (const { key, size } of index.storage.listBlobs()) {
+    if (size !== LARGE.length) continue;
+    await index.storage.putBlob(key, Readable.from([Buffer.alloc(size)]));
+    break;
+  }
+
+  expect((await index.registry.verify()).damaged).toHaveLength(1);
+  expect(await index.registry.backup(path.join(scratchFolder(), "copy"))).toMatchObject({
+    blobs: 1,
   });
 });
