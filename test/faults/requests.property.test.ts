@@ -1,4 +1,5 @@
 import { readdirSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { manageEndpoints } from "../../lib/schemas/manage-endpoints.js";
@@ -17,7 +18,12 @@ async function start() {
   const ask = (method, path, headers, body) =>
     send(origin, index.mount + path, { method, headers: { ...auth, ...headers }, body });
   const post = (pieces, type = FORM_TYPE) =>
-    ask("POST", "/legacy/", { "Content-Type": type }, pieces.values());
+    ask(
+      "POST",
+      "/legacy/",
+      { "Content-Type": type },
+      Array.isArray(pieces) ? pieces.values() : pieces,
+    );
   return { index, spoolDir, ask, post };
 }
 
@@ -75,6 +81,16 @@ test("a sound form gives the same release however it is cut into chunks", async 
   );
 });
 
+test("a form whose last dashes come late, with a long epilogue, is taken", async () => {
+  const { post } = await start();
+  async function* late() {
+    yield join(formOf(wheelOf("demo"))).subarray(0, -"--\r\n".length);
+    await sleep(200);
+    yield* [`--\r\n${"epilogue".repeat(5000)}`, "and more"];
+  }
+  expect((await post(late())).status).toBe(200);
+});
+
 test("no damaged form gives a 500, hangs, or leaves a file or its slot behind", async () => {
   const { index, spoolDir, post } = await start();
   const file = wheelOf("demo", 20_000);
@@ -123,13 +139,15 @@ test("no damaged form gives a 500, hangs, or leaves a file or its slot behind", 
         form,
       );
       const { status, bytes } = await post(cut(damaged, places), type);
-      expect([200, 400], `${bytes}`).toContain(status);
+      // With some boundaries, the description falls into too many parts.
+      if (bytes.includes("limits.formFields")) expect(status).toBe(413);
+      else expect([200, 400], `${bytes}`).toContain(status);
       expect(readdirSync(spoolDir)).toEqual([]);
       seen.add(status);
     }),
     500,
   );
-  expect(seen).toEqual(new Set([200, 400]));
+  expect([...seen]).toEqual(expect.arrayContaining([200, 400]));
   const served = await index.request.get(`/packages/demo/${file.filename}`);
   expect(served.body.equals(file.content)).toBe(true);
 });

@@ -22,9 +22,7 @@ export class PartReader {
   readonly #reads: Promise<void>[] = [];
   #reject: (error: unknown) => void = () => undefined;
   #content: BusboyFileStream | undefined;
-  #resume: (() => void) | undefined;
   #bodyBytes = 0;
-  #isParsed = false;
   #isStopped = false;
 
   constructor(
@@ -46,10 +44,6 @@ export class PartReader {
       Promise.all(ends)
         .then(() => Promise.all(this.#reads))
         .then(() => resolve(), reject);
-    });
-    parser.on("finish", () => {
-      this.#isParsed = true;
-      this.#takeNext();
     });
     parser.on("error", () => this.stop(malformed()));
     parser.on("partsLimit", () =>
@@ -85,10 +79,7 @@ export class PartReader {
   }
 
   #feed(chunk: Buffer, next: () => void): void {
-    // Once it has met the closing boundary, the parser may never call back.
-    this.#resume = next;
-    if (this.#isParsed) this.#takeNext();
-    else this.parser.write(chunk, this.#takeNext);
+    this.parser.write(chunk, () => next());
     this.#bodyBytes += chunk.length;
     this.#measure();
   }
@@ -98,12 +89,6 @@ export class PartReader {
     if (this.#content?.readableEnded === false) return;
     this.meter.noteReceived(this.#bodyBytes - (this.#content?.bytesRead ?? 0));
   }
-
-  readonly #takeNext = (): void => {
-    const resume = this.#resume;
-    this.#resume = undefined;
-    resume?.();
-  };
 
   #end(next: () => void): void {
     this.parser.end();
