@@ -13,6 +13,8 @@ export interface Needs {
   readonly create?: boolean;
   /** Whether it must see the listed bucket, which is slow to read. */
   readonly sources?: boolean;
+  /** Whether it answers requests. */
+  readonly serves?: boolean;
   readonly logger?: Logger;
 }
 
@@ -30,14 +32,14 @@ const problemsOnly: Logger = { info: () => undefined, warn: noteProblem, error: 
 /** Opens the index, does some work, and closes it. Wrong settings fail before anything is created. */
 export async function usingIndex<Result>(
   settings: Settings,
-  { create, sources: needsSources, logger = problemsOnly }: Needs,
+  { create, serves, sources: needsSources, logger = problemsOnly }: Needs,
   work: (index: OpenIndex) => Promise<Result>,
 ): Promise<Result> {
   const storage = await storageOf(settings);
   const onError = (err: Error): void => logger.warn({ err }, "the listed bucket has a problem");
   const sources = needsSources ? await sourcesOf(settings, onError) : [];
-  // `serve` has its own rule against an index that is public by accident.
-  const access = { read: "public" as const, ...settings.options.access };
+  // Only a server has reason to warn that reading is public.
+  const access = { read: serves ? undefined : ("public" as const), ...settings.options.access };
   let registry: Registry;
   try {
     registry = createRegistry({ ...settings.options, access, storage, sources, logger });

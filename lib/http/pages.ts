@@ -1,9 +1,9 @@
 import etag from "etag";
 import type { Request, Response } from "express";
-import fresh from "fresh";
 import { promisify } from "node:util";
 import { gzip } from "node:zlib";
 import { readsArePrivate } from "../registry/access.js";
+import { isUnchanged } from "./conditions.js";
 import { acceptsGzip } from "./negotiation.js";
 import type { Site } from "./site.js";
 
@@ -55,7 +55,7 @@ export async function sendPage(
   // Adds to what the host's middleware varies on, such as Origin.
   if (response.hasHeader("vary")) response.vary(VARY);
   else response.setHeader("Vary", VARY);
-  if (fresh(request.headers, validators)) response.writeHead(304, unchangedHeaders).end();
+  if (isUnchanged(request, validators)) response.writeHead(304, unchangedHeaders).end();
   else response.writeHead(200, headers).end(body);
 }
 

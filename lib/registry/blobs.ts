@@ -63,6 +63,12 @@ export async function openBlob(
   );
 }
 
+/** The failure of a blob that has another size than its row says. */
+export function damagedBlob(): RegistryError {
+  const message = "This file is damaged in storage. An operator can check it with verify.";
+  return new RegistryError("storage_unavailable", message);
+}
+
 /** Reads the whole of a small blob that a project refers to. */
 export async function readBlob(view: ProjectView, key: string): Promise<Buffer> {
   try {

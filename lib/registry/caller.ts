@@ -34,6 +34,20 @@ export function isOperator({ isHost, principal }: Caller): boolean {
   return isHost === true || principal?.operator === true;
 }
 
+/** The same principal without an operator's powers. A copy would lose a class's getters and methods. */
+export function demoted(principal: Principal): Principal {
+  return new Proxy(
+    { ...principal, operator: false },
+    {
+      getPrototypeOf: () => Reflect.getPrototypeOf(principal),
+      get(_copy, key): unknown {
+        const value: unknown = key === "operator" ? false : Reflect.get(principal, key);
+        return typeof value === "function" ? value.bind(principal) : value;
+      },
+    },
+  );
+}
+
 /** What the caller's token was minted for, when the caller is a trusted publisher's job. */
 export function mintingOf({ token }: Caller): Minting | undefined {
   return token?.record.minted;

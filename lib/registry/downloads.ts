@@ -1,5 +1,5 @@
 import type { BlobReference, FileRow } from "../storage/index.js";
-import { readBlob } from "./blobs.js";
+import { damagedBlob, readBlob } from "./blobs.js";
 import type { Caller } from "./caller.js";
 import { readProject } from "./catalog.js";
 import type { Core } from "./core.js";
@@ -66,7 +66,7 @@ export function readSmallDownload(core: Core, download: Download): Promise<Buffe
     async load() {
       const bytes = await readBlob(view, blob.key);
       if (bytes.length === blob.size) return bytes;
-      throw new RegistryError("storage_unavailable", "This file is damaged in storage.");
+      throw damagedBlob();
     },
     sizeOf: (bytes) => bytes.length,
   });

@@ -14,11 +14,11 @@ import { statsArea } from "./stats.js";
 import { uploadArea } from "./upload/index.js";
 import { webArea } from "./web/index.js";
 
-/** Express tries routes in order, so the busiest come first. */
+/** Express tries routes in order: the busiest first, and JSON before files for a service named `packages`. */
 const EVERY_AREA = [
   simpleArea,
-  packagesArea,
   jsonArea,
+  packagesArea,
   uploadArea,
   integrityArea,
   statsArea,

@@ -1,20 +1,16 @@
 import etag from "etag";
 import type { Request, Response } from "express";
-import fresh from "fresh";
 import { once } from "node:events";
 import type { OutgoingHttpHeaders } from "node:http";
-import type { Readable } from "node:stream";
-import { pipeline } from "node:stream/promises";
+import { isUnchanged, requestedRange } from "../http/conditions.js";
 import { identify } from "../http/credentials.js";
-import { watchingForStall } from "../http/idle.js";
-import { requestedRange } from "../http/ranges.js";
 import { param } from "../http/request.js";
 import type { Area, Site } from "../http/site.js";
+import { sendStream } from "../http/streams.js";
 import { readsArePrivate } from "../registry/access.js";
 import { openBlob } from "../registry/blobs.js";
 import { type Download, findDownload, measured, readSmallDownload } from "../registry/downloads.js";
 import { RegistryError } from "../registry/errors.js";
-import { asOutage } from "../registry/outages.js";
 
 /** Downloads, which both the index API and the JSON API link to. */
 export const packagesArea: Area = {
@@ -53,7 +49,7 @@ async function sendDownload(
     "Last-Modified": validators["last-modified"],
     "Cache-Control": cacheControlOf(site, found),
   };
-  if (fresh(request.headers, validators)) return void response.writeHead(304, headers).end();
+  if (isUnchanged(request, validators)) return void response.writeHead(304, headers).end();
 
   const download = await measured(site.core, found);
   const { view, blob } = download;
@@ -92,37 +88,7 @@ async function sendDownload(
   // Behind another response on its connection, this one would never hear that the client has left.
   if (response.socket === null) await once(response, "socket");
   const stream = await openBlob(view, blob.key, range);
-  await sendStream(site, request, response, stream, () => response.writeHead(status, headers));
-}
-
-async function sendStream(
-  site: Site,
-  request: Request,
-  response: Response,
-  stream: Readable,
-  writeHead: () => void,
-): Promise<void> {
-  let failure: unknown;
-  // Only an error that comes before the client leaves is storage's.
-  stream.on("error", (error) => (failure ??= response.destroyed ? undefined : error));
-  const hangUp = (): void => void stream.destroy(new Error("The client went away."));
-  response.once("close", hangUp);
-  if (response.destroyed) hangUp();
-  try {
-    // Until the first byte, a failure of storage can still be answered with its own status.
-    await once(stream, "readable");
-    writeHead();
-    await watchingForStall(
-      site,
-      request,
-      () => response.destroy(),
-      () => pipeline(stream, response),
-    );
-  } catch {
-    if (failure !== undefined) throw asOutage(failure);
-  } finally {
-    response.off("close", hangUp);
-  }
+  await sendStream(site, request, response, stream, { status, headers });
 }
 
 function cacheControlOf({ core }: Site, { view }: Download): string {

@@ -84,6 +84,17 @@ test("a closed index logs and counts requests, with no secret and no project's n
   }
 });
 
+test("in production it warns once that reading is public, unless that was chosen", async () => {
+  const { data } = await scratch();
+  const warningsWith = async (...flags) => {
+    const server = await serve(["--data", data, "--quiet", ...flags], {
+      env: { NODE_ENV: "production" },
+    });
+    return logOf((await server.stop()).stderr).filter(({ msg }) => /can read it/.test(msg)).length;
+  };
+  expect([await warningsWith(), await warningsWith("--read", "public")]).toEqual([1, 0]);
+});
+
 test("SIGTERM lets an upload finish, and waits for no idle connection", async () => {
   const { data, open } = await scratch();
   const registry = await open();

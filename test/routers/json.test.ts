@@ -102,3 +102,10 @@ test("closed reading closes it, and what was cached stays with those who may rea
       .expect("WWW-Authenticate", /^Basic /);
   }
 });
+
+test("a service may be named after the path that files are under", async () => {
+  const index = await startIndex({ serviceName: "packages" });
+  const { filename } = await index.publish({ name: "demo", version: "1" });
+  await index.request.get("/packages/demo/json").expect(200).expect("Content-Type", /json/);
+  await index.request.get(`/packages/demo/${filename}`).expect(200);
+});

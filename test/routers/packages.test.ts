@@ -36,7 +36,8 @@ describe.each([
     expect(
       (await index.request.head(path).set("Range", "bytes=0-1").expect(200)).headers,
     ).toMatchObject(headers);
-    await get({ "If-None-Match": etag }).expect(304);
+    await get({ "If-None-Match": etag, "Cache-Control": "no-cache" }).expect(304);
+    await get({ "If-Modified-Since": whole.headers["last-modified"] }).expect(304);
 
     for (const [range, start, end, condition] of [
       ["bytes=0-9", 0, 9],
@@ -59,7 +60,7 @@ describe.each([
       .expect("Content-Range", `bytes */${size}`);
   });
 
-  test("whose bytes are missing or unreadable is a 503, never a 404", async () => {
+  test("whose bytes are missing, unreadable or damaged fails, and never as a 404", async () => {
     const storage = await freshStorage();
     let openBlob = (...args) => storage.openBlob(...args);
     const faulty = new Proxy(storage, {
@@ -77,6 +78,15 @@ describe.each([
       });
     const { text, headers } = await index.request.get(path).expect(503);
     expect([text.includes("secret detail"), headers["retry-after"]]).toEqual([false, "5"]);
+    for (const wrongSize of [size - 1, size + 1]) {
+      openBlob = async () => Readable.from([Buffer.alloc(wrongSize)], { objectMode: false });
+      // Once the head has gone, the connection is cut, which a proxy may report as a 502.
+      const outcome = await index.request.get(path).then(
+        ({ status }) => status,
+        () => "cut",
+      );
+      expect(size < 1e5 ? [503] : ["cut", 502]).toContain(outcome);
+    }
   });
 });
 

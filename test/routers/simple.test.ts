@@ -196,6 +196,10 @@ test("each form has its own ETag, which holds until the project changes", async 
     vary: expect.stringMatching(/^Accept,/),
     "cache-control": "no-cache",
   });
+  const fetched = await fetch(`${index.url}/simple/demo/`, {
+    headers: { "If-None-Match": etags[0] },
+  });
+  expect(fetched.status).toBe(304);
   await get("text/html", etags[2]).expect(200);
   await index.publish({ name: "demo", version: "2" });
   await get(PIP_ACCEPT, etags[2]).expect(200);

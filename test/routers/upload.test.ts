@@ -171,6 +171,12 @@ describe("a refused upload", () => {
       {},
       /"9"/,
     ],
+    [
+      "an upper-case extension",
+      { ...wheel, filename: "demo-1.0-py3-none-any.WHL" },
+      {},
+      /lower case/,
+    ],
     ["junk for an archive", { ...wheel, content: Buffer.from("junk") }, {}, /not a valid zip/],
     ["an empty file", { ...wheel, content: Buffer.alloc(0) }, {}, /not a valid zip/],
   ])("with %s names the cause and stores nothing", async (_, file, fields, cause) => {

@@ -17,7 +17,7 @@ interface PruneFlags {
 const EXAMPLES = `
 Examples:
   express-pypi prune --older-than 90d --keep 5
-  express-pypi prune --cache --max-size 50GB --apply`;
+  express-pypi prune --cache --max-size 50GB --apply --config index.json`;
 
 /** Adds `prune`. */
 export function addPruneCommand(program: Command): void {

@@ -22,7 +22,7 @@ export async function serve(settings: Settings): Promise<void> {
   const address = await requireSafeAddress(settings);
   const metrics = settings.metrics ? await createMetrics() : undefined;
   const logger = createLogger(settings);
-  const needs = { create: true, sources: true, logger };
+  const needs = { create: true, serves: true, sources: true, logger };
 
   await usingIndex(settings, needs, async ({ registry, storage }) => {
     await registry.ready();

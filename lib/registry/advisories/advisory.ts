@@ -17,6 +17,8 @@ export interface Advisory {
   readonly vulnerability: Vulnerability;
   /** By normalised name. Empty when the record is about other ecosystems. */
   readonly projects: ReadonlyMap<string, ProjectAdvisory>;
+  /** When the record last changed, in milliseconds. NaN if it gives no readable time. */
+  readonly modified: number;
   /** Roughly how much storage it takes. */
   readonly bytes: number;
   /** What had to be left out. */
@@ -58,7 +60,7 @@ export function readAdvisory(input: unknown): Advisory | { fault: string } {
       return { fault: `it would take more than ${LARGEST_ADVISORY_BYTES} bytes to store` };
     }
   }
-  return { vulnerability, projects, bytes, warnings };
+  return { vulnerability, projects, modified: Date.parse(record.modified), bytes, warnings };
 }
 
 function groupByProject(

@@ -37,12 +37,12 @@ export async function importAdvisories(
   { skipInvalid = false }: AdvisoryImportOptions = {},
 ): Promise<AdvisoryImport> {
   adapterOf(core);
-  const { warnings, lastCopies } = await survey(input, skipInvalid);
+  const { warnings, newestCopies } = await survey(input, skipInvalid);
   const report: AdvisoryImport = { added: 0, updated: 0, unchanged: 0, ignored: 0, warnings };
-  for await (const batch of inBatches(input, lastCopies)) {
+  for await (const batch of inBatches(input, newestCopies)) {
     for (const outcome of await storeAdvisories(core, caller, batch)) report[outcome] += 1;
   }
-  if (report.added + report.updated + report.unchanged + report.ignored < lastCopies.size) {
+  if (report.added + report.updated + report.unchanged + report.ignored < newestCopies.size) {
     const message =
       "The records changed while they were read, so some are missing. Import them again.";
     throw new RegistryError("conflict", message);
@@ -56,14 +56,15 @@ async function* entriesOf(input: OsvInput): AsyncGenerator<OsvEntry> {
   else for (const [index, record] of input.entries()) yield { origin: `record ${index}`, record };
 }
 
-/** Checks every record. Of several with one id the last counts, and `lastCopies` says where it is. */
+/** Checks every record. Of several with one id the newest counts, and `newestCopies` says where it is. */
 async function survey(
   input: OsvInput,
   skipInvalid: boolean,
-): Promise<{ warnings: string[]; lastCopies: Map<string, string> }> {
+): Promise<{ warnings: string[]; newestCopies: Map<string, string> }> {
   const faults: string[] = [];
   const warnings: string[] = [];
-  const lastCopies = new Map<string, string>();
+  const newestCopies = new Map<string, string>();
+  const modified = new Map<string, number>();
   for await (const entry of entriesOf(input)) {
     if ("unrelated" in entry) {
       warnings.push(`${entry.origin}: it holds no OSV record, so it was left out`);
@@ -73,17 +74,20 @@ async function survey(
     if ("fault" in read) {
       faults.push(`${entry.origin}: ${read.fault}`);
     } else {
-      lastCopies.set(read.vulnerability.id, entry.origin);
+      const { id } = read.vulnerability;
+      if (read.modified < (modified.get(id) ?? -Infinity)) continue;
+      modified.set(id, read.modified);
+      newestCopies.set(id, entry.origin);
       for (const warning of read.warnings) warnings.push(`${entry.origin}: ${warning}`);
     }
   }
 
   if (faults.length > 0 && !skipInvalid) throw refusal(faults);
-  if (typeof input === "string" && lastCopies.size + faults.length === 0) {
+  if (typeof input === "string" && newestCopies.size + faults.length === 0) {
     const message = `${quote(input)} holds no OSV records. They are read from .json and .zip files.`;
     throw new RegistryError("invalid_request", message);
   }
-  return { warnings: [...faults, ...warnings], lastCopies };
+  return { warnings: [...faults, ...warnings], newestCopies };
 }
 
 function refusal(faults: readonly string[]): RegistryError {
@@ -95,14 +99,14 @@ function refusal(faults: readonly string[]): RegistryError {
 
 async function* inBatches(
   input: OsvInput,
-  lastCopies: Map<string, string>,
+  newestCopies: Map<string, string>,
 ): AsyncGenerator<Advisory[]> {
   const batch = new Map<string, Advisory>();
   let bytes = 0;
   for await (const entry of entriesOf(input)) {
     const read = "record" in entry ? readAdvisory(entry.record) : undefined;
     if (read === undefined || "fault" in read) continue;
-    if (lastCopies.get(read.vulnerability.id) !== entry.origin) continue;
+    if (newestCopies.get(read.vulnerability.id) !== entry.origin) continue;
     batch.set(read.vulnerability.id, read);
     bytes += read.bytes;
     if (batch.size < BATCH_ADVISORIES && bytes < BATCH_BYTES) continue;

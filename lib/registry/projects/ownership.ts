@@ -9,10 +9,7 @@ import { inputCheck } from "../input.js";
 import { compareText } from "../project-view.js";
 import { changeProject, ROW_ONLY } from "./change-project.js";
 
-const checkGrant = inputCheck(
-  "role",
-  Type.Object({ user: usernameSchema, role: Type.Optional(roleSchema) }),
-);
+const checkGrant = inputCheck("role", Type.Object({ user: usernameSchema, role: roleSchema }));
 const checkOrganization = inputCheck("organization", organizationRequestSchema);
 
 /** A project's roles: Owners first, then by username, whatever its case. */
@@ -32,7 +29,8 @@ export async function setRole(
   user: string,
   role: Role | null,
 ): Promise<void> {
-  checkGrant({ user, role: role === null ? undefined : (role ?? "") });
+  // Whatever name a host has given a role to, it can be taken away.
+  if (role !== null) checkGrant({ user, role });
   await changeProject(
     core,
     caller,

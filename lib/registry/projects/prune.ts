@@ -1,7 +1,7 @@
 import { parseVersion } from "../../python/version.js";
 import { type PruneReport, type PruneRequest, pruneRequestSchema } from "../../schemas/manage.js";
 import type { Project, ReleaseRow } from "../../storage/index.js";
-import { requireOperator } from "../access.js";
+import { requireOperator, requireTokenScope } from "../access.js";
 import type { Caller } from "../caller.js";
 import { adapterOf, type Core } from "../core.js";
 import { RegistryError } from "../errors.js";
@@ -37,6 +37,7 @@ export async function prune(core: Core, caller: Caller, input: PruneRequest): Pr
 
 async function everyName(core: Core, caller: Caller): Promise<string[]> {
   requireOperator(caller, "prune every project; name one that you own");
+  requireTokenScope(caller);
   const rows = await adapterOf(core).listProjects();
   return rows
     .flatMap((row) => (row.deleted || isQuarantined(row) ? [] : row.name))

@@ -103,7 +103,7 @@ async function registrantOf(core: Core, record: PublisherRecord): Promise<Caller
     user: record.createdBy,
     operator: record.byOperator,
   });
-  if (principal !== undefined) return { principal: { ...principal, username: record.createdBy } };
+  if (principal !== undefined) return { principal };
   throw cannotCreate(record.project, "The user who registered it is no longer known.");
 }
 

@@ -31,6 +31,10 @@ async function readAndCompare(core: Core, upload: Upload): Promise<InspectedUplo
     const message = `The file name is over ${limits.filenameLength} characters (limits.filenameLength).`;
     throw new RegistryError("invalid_filename", message);
   }
+  if (/\.(whl|zip|tar\.gz)$/i.test(filename) && !/\.(whl|zip|tar\.gz)$/.test(filename)) {
+    const message = `Write the extension of ${quote(filename)} in lower case, or pip will not see it.`;
+    throw new RegistryError("invalid_filename", message);
+  }
   if (declared) checkDeclaration(upload, declared);
 
   const archive = { size: file.size, open: async (range?: ByteRange) => file.open(range) };

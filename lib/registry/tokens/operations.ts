@@ -58,6 +58,7 @@ async function createToken(
   if (caller.token?.caveats.some(({ kind }) => kind === "period")) {
     throw new RegistryError("forbidden", "A token that expires may not make tokens.");
   }
+  if (!isOperator(caller)) requireNothingLost(core, caller);
 
   const projects = request.projects ? [...new Set(request.projects.map(normalizeName))] : null;
   const expiry = request.expiresAt === undefined ? null : secondsAhead(request.expiresAt);
@@ -117,8 +118,25 @@ export function revocationOf({ kind, id, revision, value }: StoredToken): Decisi
   };
 }
 
+/** Without `resolveUser` a token carries a bare username, which `authorize` may treat more kindly. */
+function requireNothingLost({ settings: { access } }: Core, { principal }: Caller): void {
+  if (access?.authorize === undefined || access.resolveUser !== undefined || !principal) return;
+  const isBare =
+    Object.getPrototypeOf(principal) === Object.prototype &&
+    Object.keys(principal).every((key) => key === "username" || key === "operator");
+  if (isBare) return;
+  throw new RegistryError(
+    "forbidden",
+    "A token could not carry all that access.authorize knows of this user. The host must set access.resolveUser first.",
+  );
+}
+
 function secondsAhead(time: string): number {
   const seconds = Math.ceil(Date.parse(time) / 1000);
+  if (!(seconds * 1000 < Date.UTC(10_000, 0))) {
+    const message = `expiresAt must be a time such as 2030-01-31T12:00:00Z, not ${time}.`;
+    throw new RegistryError("invalid_request", message);
+  }
   if (seconds * 1000 > Date.now()) return seconds;
   throw new RegistryError("invalid_request", `expiresAt must be in the future, not ${time}.`);
 }

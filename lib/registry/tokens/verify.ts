@@ -1,5 +1,5 @@
 import { type Adapter, type RecordKey, timestamp } from "../../storage/index.js";
-import { type Caller, checkPrincipal, type Principal } from "../caller.js";
+import { type Caller, checkPrincipal, demoted, type Principal } from "../caller.js";
 import { adapterOf, type Core } from "../core.js";
 import { RegistryError } from "../errors.js";
 import { newRecord } from "../transaction.js";
@@ -113,7 +113,7 @@ export async function principalOf(
   if (!resolved) return undefined;
   checkPrincipal(resolved, "access.resolveUser");
   // An operator's everyday token is no operator's token, and neither is a former operator's.
-  return resolved.operator && !operator ? { ...resolved, operator: false } : resolved;
+  return resolved.operator && !operator ? demoted(resolved) : resolved;
 }
 
 /** Writes in the background, to a record of its own: a failure must not fail a request. */

@@ -31,7 +31,10 @@ export function upstreamOperations(core: Core, caller: Caller): UpstreamOperatio
       requireOperator(caller, "evict upstream files");
       requireTokenScope(caller);
       if (core.upstream) return core.upstream.evict(checkEviction(options));
-      throw new RegistryError("unsupported", "This index has no upstream: set upstream.url.");
+      throw new RegistryError(
+        "unsupported",
+        "This index has no upstream: give upstream.url or --upstream.",
+      );
     },
   };
 }

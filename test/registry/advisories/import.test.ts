@@ -41,6 +41,16 @@ function zipOf(files: Record<string, string>) {
 }
 
 describe("records", () => {
+  test("of two copies the newer counts, wherever it stands", async () => {
+    const { advisories } = await setUp();
+    const withdrawn = "2026-02-01T00:00:00Z";
+    await advisories.import([
+      osvRecord("A-1", "demo", { modified: withdrawn, withdrawn }),
+      osvRecord("A-1", "demo"),
+    ]);
+    expect(await advisories.list("demo", "1.0")).toMatchObject([{ withdrawn }]);
+  });
+
   test.each([
     [" PyPI ", { added: 1 }],
     ["ＰｙＰＩ", { added: 1 }],

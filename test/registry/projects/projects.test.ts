@@ -38,6 +38,14 @@ test("a Maintainer publishes but does not manage, and the last Owner stays", asy
   await expect(alice.publish(wheel("3"))).rejects.toMatchObject(refusal("forbidden"));
 });
 
+test("a role can be taken from any name that a host has used", async () => {
+  const { registry } = await setUp();
+  await registry.as({ username: "odd\r" }).publish(wheel("1", "new"));
+  await registry.setRole("new", "alice", "Owner");
+  await registry.setRole("new", "odd\r", null);
+  expect((await registry.getProject("new")).roles).toEqual([{ role: "Owner", user: "alice" }]);
+});
+
 test("of two people racing for a new name, one owns it and the other's bytes are gone", async () => {
   const { index, alice, bob } = await setUp();
   const before = await blobCount(index.storage);
@@ -163,6 +171,18 @@ describe("prune", () => {
     expect(await versions()).toEqual(before);
     expect(await registry.prune({ ...rules, apply: true })).toEqual({ ...plan, applied: true });
     expect(await versions()).toEqual(before.filter((version) => !doomed.includes(version)));
+  });
+
+  test("of every project is refused to a scoped token before anything goes", async () => {
+    const { index, registry } = await withHistory();
+    await registry.publish(wheel("1", "other"));
+    const token = await index.token("root", { operator: true, projects: ["demo"] });
+    await index.request
+      .post("/manage/prune")
+      .auth("__token__", token)
+      .send({ keep: 0, apply: true })
+      .expect(403);
+    expect((await registry.getProject("demo")).releases).toHaveLength(6);
   });
 
   test("spares a project's latest release, needs a rule, and is for owners", async () => {

@@ -89,6 +89,16 @@ test("a token expires on time even when cached, and its last use is noted", asyn
   expect((await index.simple(undefined, token).expect(401)).body.message).toMatch(/has expired/);
 });
 
+test.each(["2030-12-31T23:59:60Z", "9999-12-31T23:59:59.9Z"])(
+  "an expiry of %s is refused by example",
+  async (expiresAt) => {
+    const { registry } = await startIndex();
+    await expect(registry.tokens.create({ user: "a", expiresAt })).rejects.toThrow(
+      /a time such as/,
+    );
+  },
+);
+
 test("no token can make one that does more than itself", async () => {
   const index = await startIndex();
   const expiresAt = new Date(Date.now() + 60_000).toISOString();
@@ -128,6 +138,46 @@ describe("resolveUser", () => {
     await index.simple("demo", token).expect(404);
     users.clear();
     await index.simple("demo", token).expect(401);
+  });
+
+  test("may give a class's instance, which an operator's everyday token keeps whole", async () => {
+    class User {
+      #name;
+      constructor(name) {
+        this.#name = name;
+        Object.freeze(this);
+      }
+      get username() {
+        return this.#name;
+      }
+      get operator() {
+        return true;
+      }
+      is(name) {
+        return this.#name === name;
+      }
+    }
+    const authorize = (user, action) =>
+      action === "read" ? user instanceof User && user.is("ada") : undefined;
+    const index = await startIndex({
+      access: { authorize, resolveUser: (name) => new User(name) },
+    });
+    const [ada, bob] = [await index.token("ada"), await index.token("bob")];
+    await index.upload(ada, wheel("demo")).expect(200);
+    expect((await index.registry.getProject("demo")).roles).toEqual([
+      { role: "Owner", user: "ada" },
+    ]);
+    await index.upload(bob, wheel("demo")).expect(403);
+    await index.simple("demo", ada).expect(200);
+    await index.simple("demo", bob).expect(404);
+  });
+
+  test("is needed before a user can make a token that would shed what authorize reads", async () => {
+    const { registry } = await startIndex({ access: { authorize: (user) => !user.contractor } });
+    await expect(
+      registry.as({ username: "carl", contractor: true }).tokens.create(),
+    ).rejects.toThrow(/access\.resolveUser/);
+    expect((await registry.as({ username: "ada" }).tokens.create()).user).toBe("ada");
   });
 
   test("makes an operator only of an operator's token of an operator", async () => {

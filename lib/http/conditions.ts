@@ -1,4 +1,5 @@
 import type { Request } from "express";
+import fresh from "fresh";
 import parseRange from "range-parser";
 import type { ByteRange } from "../storage/index.js";
 
@@ -7,6 +8,13 @@ export type Validators = {
   readonly etag: string;
   readonly "last-modified": string;
 };
+
+/** Whether the client's copy is current, so that a 304 will do. */
+export function isUnchanged({ headers }: Request, validators: Partial<Validators>): boolean {
+  // `fresh` would obey Cache-Control, which speaks to caches, and which fetch() adds to any condition.
+  const { "if-none-match": tags, "if-modified-since": since } = headers;
+  return fresh({ "if-none-match": tags, "if-modified-since": since }, validators);
+}
 
 /** The one range of a file that a request asks for, by RFC 9110, or `undefined` for all of it. */
 export function requestedRange(
