@@ -10,13 +10,15 @@ const CHUNK_BYTES = 256 * 1024;
  */
 export function streamFile(handle: FileHandle, start: number, end: number): Readable {
   let position = start;
-  return new Readable({
+  const spent: Buffer[] = [];
+  const stream = new Readable({
     highWaterMark: CHUNK_BYTES,
     read() {
       if (position === end) return void this.push(null);
-      const chunk = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, end - position));
+      const length = Math.min(CHUNK_BYTES, end - position);
+      const chunk = spent.pop() ?? Buffer.allocUnsafe(length);
       handle
-        .read(chunk, 0, chunk.length, position)
+        .read(chunk, 0, length, position)
         .then(({ bytesRead }) => {
           if (bytesRead === 0) throw new Error(`A blob ended at byte ${position} of ${end}.`);
           position += bytesRead;
@@ -31,4 +33,6 @@ export function streamFile(handle: FileHandle, start: number, end: number): Read
       );
     },
   });
+  // Fresh memory for every chunk costs more than reading it, in page faults and collections.
+  return stream.on("spent", (chunk: Buffer) => chunk.length >= CHUNK_BYTES && spent.push(chunk));
 }

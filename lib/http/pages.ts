@@ -52,11 +52,12 @@ export async function sendPage(
     load: async () => prepare(site, await page.render(), mayCompress),
     sizeOf: (prepared) => prepared.body.length + HEADER_BYTES,
   });
-  // Adds to what the host's middleware varies on, such as Origin.
-  if (response.hasHeader("vary")) response.vary(VARY);
-  else response.setHeader("Vary", VARY);
-  if (isUnchanged(request, validators)) response.writeHead(304, unchangedHeaders).end();
-  else response.writeHead(200, headers).end(body);
+  const isCurrent = isUnchanged(request, validators);
+  const head = isCurrent ? unchangedHeaders : headers;
+  // The host's middleware may vary on more, such as Origin. Else one call is Node's fast way.
+  const vary = response.hasHeader("vary") && response.vary(VARY).getHeader("vary");
+  response.writeHead(isCurrent ? 304 : 200, vary ? { ...head, Vary: vary } : head);
+  response.end(isCurrent ? undefined : body);
 }
 
 /** Sends JSON that no cache may keep. We serialise it, so the host's settings change nothing. */
@@ -90,6 +91,7 @@ async function prepare(
 
   const unchangedHeaders: Record<string, string> = {
     ETag: tag,
+    Vary: VARY,
     "Cache-Control": readsArePrivate(core) ? "private, no-cache" : "no-cache",
   };
   for (const name of serial === undefined ? [] : core.settings.serviceNames) {

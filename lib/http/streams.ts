@@ -1,8 +1,8 @@
 import type { Request, Response } from "express";
 import { once } from "node:events";
 import type { OutgoingHttpHeaders } from "node:http";
-import type { Readable } from "node:stream";
-import { pipeline } from "node:stream/promises";
+import { addAbortSignal, type Readable } from "node:stream";
+import { finished } from "node:stream/promises";
 import { damagedBlob } from "../registry/blobs.js";
 import { asOutage } from "../registry/outages.js";
 import { watchingForStall } from "./idle.js";
@@ -16,36 +16,43 @@ export async function sendStream(
   stream: Readable,
   { status, headers }: { status: number; headers: OutgoingHttpHeaders },
 ): Promise<void> {
-  let failure: unknown;
-  // Only an error that comes before the client leaves is storage's.
-  stream.on("error", (error) => (failure ??= response.destroyed ? undefined : error));
-  const hangUp = (): void => void stream.destroy(new Error("The client went away."));
+  const departure = new AbortController();
+  const hangUp = (): void => departure.abort();
+  addAbortSignal(departure.signal, stream).on("error", () => undefined);
   response.once("close", hangUp);
   if (response.destroyed) hangUp();
-
-  /** With too few bytes a client would wait for the rest, and with too many misread its next answer. */
-  async function* ofPromisedLength(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
-    let left = Number(headers["Content-Length"] ?? Infinity);
-    for await (const chunk of chunks) {
-      left -= chunk.length;
-      if (left < 0) break;
-      yield chunk;
-    }
-    if (left === 0 || left === Infinity) return;
-    const damage = damagedBlob();
-    failure = damage;
-    throw damage;
-  }
-
   try {
     // Until the first byte, a failure of storage can still be answered with its own status.
-    await once(stream, "readable");
+    await once(stream, "readable", departure);
     response.writeHead(status, headers);
-    const send = (): Promise<void> => pipeline(stream, ofPromisedLength, response);
+    const length = Number(headers["Content-Length"] ?? Infinity);
+    const send = (): Promise<void> => copy(stream, response, length, departure.signal);
     await watchingForStall(site, request, () => response.destroy(), send);
-  } catch {
-    if (failure !== undefined) throw asOutage(failure);
+  } catch (error) {
+    if (!response.destroyed) throw asOutage(error);
   } finally {
     response.off("close", hangUp);
   }
+}
+
+async function copy(
+  stream: Readable,
+  response: Response,
+  length: number,
+  signal: AbortSignal,
+): Promise<void> {
+  // Middleware of the host's that wraps `write` may keep a chunk, which must then stay as it is.
+  const mayReuse = !Object.hasOwn(response, "write");
+  let left = length;
+  for await (const chunk of stream as AsyncIterable<Buffer>) {
+    left -= chunk.length;
+    if (left < 0) break;
+    const hasRoom = mayReuse
+      ? response.write(chunk, () => stream.emit("spent", chunk))
+      : response.write(chunk);
+    if (!hasRoom) await once(response, "drain", { signal });
+  }
+  // With too few bytes a client would wait for the rest, and with too many misread its next answer.
+  if (left !== 0 && left !== Infinity) throw damagedBlob();
+  await finished(response.end());
 }

@@ -29,6 +29,7 @@ export interface BlobReader {
    *
    * Resolves to `undefined` only when the blob is known to be absent; an outage rejects. A stream
    * that cannot give all its bytes errors and never just ends. Destroying it frees all it holds.
+   * A reader may emit `spent` on it with a chunk that it has done with, for the stream to fill again.
    */
   openBlob(key: string, range?: ByteRange): Promise<Readable | undefined>;
 

@@ -3,7 +3,7 @@ import { parseArgs } from "node:util";
 import { installRealParts } from "../support/real/install.js";
 import { uploadAll } from "./client.js";
 import { corpus, writeCorpus } from "./corpus.js";
-import { downloads, mixed, pages, postgres, proxied } from "./reads.js";
+import { downloads, mixed, mounted, pages, postgres, proxied } from "./reads.js";
 import { scale } from "./scale.js";
 import { startIndex } from "./servers.js";
 import { hugeUploads, smallUploads } from "./uploads.js";
@@ -17,6 +17,7 @@ const onCorpus = (part) => async (run) => {
 /** In this order, since `downloads` and `mixed` add to the corpus. */
 const parts = {
   pages: onCorpus(pages),
+  mounted: onCorpus(mounted),
   proxied: onCorpus(proxied),
   downloads: onCorpus(downloads),
   mixed: onCorpus(mixed),

@@ -5,7 +5,7 @@ import { startPostgres } from "../support/real/databases.js";
 import { get, prepareUpload, upload, uploadAll } from "./client.js";
 import { corpus, PROJECTS, wheelOf } from "./corpus.js";
 import { alternate, reportRatio, scriptFor, wrk } from "./measure.js";
-import { newFolder, startIndex, withBaseline } from "./servers.js";
+import { newFolder, startIndex, withApp, withBaseline } from "./servers.js";
 
 export const PIP = {
   Accept:
@@ -42,7 +42,7 @@ async function compare(run, index, { name, path, accept, status = 200, atLeast, 
   });
 }
 
-export async function pages(run, index) {
+export async function pages(run, index, label = "") {
   const rows = [
     ...Object.entries(SIZES).flatMap(([size, path]) => [
       { name: `simple JSON, ${size}`, path, accept: PIP, peer: run.peer },
@@ -58,8 +58,15 @@ export async function pages(run, index) {
     { name: "JSON API, large project", path: "/pypi/large/json" },
     { name: "JSON API, release", path: "/pypi/typical/1.7.0/json" },
   ];
-  for (const row of rows) await compare(run, index, { ...row, atLeast: 0.75 });
+  for (const row of rows)
+    await compare(run, index, { ...row, name: label + row.name, atLeast: 0.75 });
 }
+
+/** `serve` tunes its HTTP server. A host's is like the baseline's, so this is the routers' own cost. */
+export const mounted = (run, index) =>
+  withApp("host.js", index.data, (url) =>
+    pages({ ...run, peer: undefined }, { ...index, url }, "mounted: "),
+  );
 
 export async function postgres(run) {
   const server = await startPostgres();

@@ -50,13 +50,19 @@ export async function withBaseline({ bodies, ...plan }, work) {
     writeFileSync(join(folder, files[path]), body);
   }
   writeFileSync(join(folder, "plan.json"), JSON.stringify({ ...plan, files }));
-  const script = join(import.meta.dirname, "baseline.js");
-  const child = spawn(process.execPath, [script, folder], { stdio: ["ignore", "pipe", "inherit"] });
+  await withApp("baseline.js", folder, work);
+  rmSync(folder, { recursive: true });
+}
+
+/** Runs some work beside one of this folder's apps, and gives it the app's URL. */
+export async function withApp(script, argument, work) {
+  const child = spawn(process.execPath, [join(import.meta.dirname, script), argument], {
+    stdio: ["ignore", "pipe", "inherit"],
+  });
   try {
     const [port] = await once(child.stdout, "data");
-    return await work(`http://127.0.0.1:${Number(port)}`);
+    await work(`http://127.0.0.1:${Number(port)}`);
   } finally {
     child.kill();
-    rmSync(folder, { recursive: true });
   }
 }

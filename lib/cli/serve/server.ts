@@ -1,10 +1,12 @@
+import type { Express } from "express";
 import { once } from "node:events";
-import { createServer, type RequestListener, type ServerResponse } from "node:http";
+import { createServer, type ServerResponse } from "node:http";
 import type { AddressInfo, Socket } from "node:net";
 import { isClientsTurn } from "../../http/idle.js";
 import { limitsSchema } from "../../schemas/options.js";
 import { explain } from "../failure.js";
 import type { Settings } from "../settings.js";
+import { messageClassesFor } from "./message-classes.js";
 
 /** An HTTP server that is listening. */
 export interface RunningServer {
@@ -24,7 +26,7 @@ const LOOPBACK_OF: Record<string, string> = { "0.0.0.0": "127.0.0.1", "::": "::1
 
 /** Listens with no limit on how long a request takes, only on how long its client may stall. */
 export async function listen(
-  app: RequestListener,
+  app: Express,
   address: string,
   { port, options }: Settings,
 ): Promise<RunningServer> {
@@ -36,7 +38,7 @@ export async function listen(
     keepAliveTimeout: KEEP_ALIVE_MS,
     connectionsCheckingInterval: idleMs / 4,
   };
-  const server = createServer(timeouts, (request, response) => {
+  const server = createServer({ ...timeouts, ...messageClassesFor(app) }, (request, response) => {
     latestResponses.set(request.socket, response);
     app(request, response);
   });
