@@ -3,6 +3,7 @@ import { httpProject } from "./test/support/projects.js";
 
 export default defineConfig({
   test: {
+    maxWorkers: "100%",
     testTimeout: 30_000,
     hookTimeout: 30_000,
     projects: [

@@ -16,6 +16,7 @@ const projects = [
 
 export default defineConfig({
   test: {
+    maxWorkers: 2,
     globalSetup: "test/support/real/global-setup.ts",
     // Extending this config would run the global setup again for each project.
     projects: projects.map((project) => ({

@@ -1,3 +1,4 @@
+import express from "express";
 import { once } from "node:events";
 import http from "node:http";
 import net from "node:net";
@@ -15,7 +16,7 @@ const IDLE_MS = 200;
 const logger = { info() {}, warn() {}, error() {} };
 
 async function start(app, idleSeconds = IDLE_MS / 1000) {
-  const server = await listen(app, "127.0.0.1", { port: 0, options: { limits: { idleSeconds } } });
+  const server = await listen(express().use(handler), "127.0.0.1", { port: 0, options: { limits: { idleSeconds } } });
   onTestFinished(server.abort);
   return server;
 }
