@@ -17,7 +17,7 @@ interface DriverError {
 }
 
 /** A driver's error, less the statement, values and settings that it may carry. Fit for a log. */
-export class DatabaseError extends Error {
+class DatabaseError extends Error {
   override readonly name = "DatabaseError";
 
   constructor(

@@ -41,5 +41,3 @@ export const osvRecordSchema = Type.Object({
   details: Type.Optional(Type.Unsafe<string | null>({ type: ["string", "null"] })),
   affected: Type.Optional(list(affected)),
 });
-/** The parts of an OSV record that the registry reads. */
-export type OsvRecord = Static<typeof osvRecordSchema>;

@@ -16,9 +16,6 @@ export const integrityOptionsSchema = Type.Object(
   { additionalProperties: false, description: "How attestations are verified." },
 );
 
-/** See {@link integrityOptionsSchema}. */
-export type IntegrityOptions = Static<typeof integrityOptionsSchema>;
-
 const issuerSchema = Type.Object(
   {
     kind: publisherKindSchema,

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { parseFilename } from "../python/filename.js";
 import { isValidName, normalizeName } from "../python/names.js";
 import { parseVersion } from "../python/version.js";
-import { writeTarGz, writeZip, type Files } from "./distributions-archives.js";
+import { writeTarGz, writeZip, type Files } from "./archive-writers.js";
 
 /** A made-up package. Once installed, `My.Name` imports as `my_name` and has a `__version__`. */
 export interface DistributionSpec {

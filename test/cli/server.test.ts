@@ -15,8 +15,11 @@ import { buildWheel } from "../../lib/testing/distributions.js";
 const IDLE_MS = 200;
 const logger = { info() {}, warn() {}, error() {} };
 
-async function start(app, idleSeconds = IDLE_MS / 1000) {
-  const server = await listen(express().use(handler), "127.0.0.1", { port: 0, options: { limits: { idleSeconds } } });
+async function start(handler, idleSeconds = IDLE_MS / 1000) {
+  const server = await listen(express().use(handler), "127.0.0.1", {
+    port: 0,
+    options: { limits: { idleSeconds } },
+  });
   onTestFinished(server.abort);
   return server;
 }

@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { Readable } from "node:stream";
 import { expect, test } from "vitest";
 import { DEFAULT_ARCHIVE_LIMITS, readMetadataFile } from "../../lib/python/archive.js";
-import { writeZip } from "../../lib/testing/distributions-archives.js";
+import { writeZip } from "../../lib/testing/archive-writers.js";
 import { accessTo, METADATA, read, refusal, WHEEL, WHEEL_PATH, zipOf } from "./support.js";
 
 const expected = { path: WHEEL_PATH, bytes: Buffer.from(METADATA) };

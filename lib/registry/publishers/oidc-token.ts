@@ -6,7 +6,7 @@ import type { Job } from "./job.js";
 import { MintRefusal } from "./mint-refusal.js";
 
 /** How far our clock and the issuer's may differ. */
-export const LEEWAY_SECONDS = 30;
+const LEEWAY_SECONDS = 30;
 const LONGEST_TOKEN = 16_384;
 
 /** What a genuine OIDC token says. */

@@ -3,7 +3,7 @@ import os from "node:os";
 import path from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { buildWheel } from "../../../lib/testing/distributions.js";
-import { writeZip } from "../../../lib/testing/distributions-archives.js";
+import { writeZip } from "../../../lib/testing/archive-writers.js";
 import { sharedS3 } from "../../support/real/shared.js";
 import { listedBucket, sha256 } from "./listed-bucket.js";
 

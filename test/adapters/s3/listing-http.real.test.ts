@@ -5,7 +5,7 @@ import pLimit from "p-limit";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { s3Listing } from "../../../adapters/s3/index.js";
 import { buildSdist, buildWheel } from "../../../lib/testing/distributions.js";
-import { writeTarGz, writeZip } from "../../../lib/testing/distributions-archives.js";
+import { writeTarGz, writeZip } from "../../../lib/testing/archive-writers.js";
 import { sharedS3 } from "../../support/real/shared.js";
 import { runTool } from "../../support/real/tools.js";
 import { startIndex } from "../../support/start-index.js";
