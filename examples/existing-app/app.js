@@ -33,6 +33,7 @@ app.use("/python", registryRouter(registry, { authenticate: currentUser }));
 
 // Body parsers and the login wall come after the index.
 app.use(express.json());
+app.get("/login", (_request, response) => response.send("Your login form goes here."));
 app.post("/login", async (request, response) => {
   const user = await userOfKey(request.body?.key);
   if (user === undefined) return response.sendStatus(401);
