@@ -1,0 +1,8 @@
+import { expect, test } from "vitest";
+import { openApiDocument } from "../../lib/schemas/index.js";
+
+// To write it again: npx vitest run --project unit --update test/docs/openapi.test.ts
+test("docs/openapi.json is the document for the default options", async () => {
+  const text = `${JSON.stringify(openApiDocument(), null, 2)}\n`;
+  await expect(text).toMatchFileSnapshot("../../docs/openapi.json");
+});
