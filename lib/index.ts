@@ -21,9 +21,11 @@ export type { Action, Authorize, ProjectFacts } from "./registry/access.js";
 export type { Principal, ResolveUser } from "./registry/caller.js";
 export type { EventName, RegistryEvent } from "./registry/events.js";
 export type { Logger } from "./registry/logger.js";
+export type { BackupReport, VerifyReport } from "./registry/maintenance/index.js";
 export type { Operations } from "./registry/operations.js";
 export type { RegistryOptions } from "./registry/options.js";
 export type { BeforePublish, PublishCandidate } from "./registry/publishing/policy.js";
+export type { Published } from "./registry/publishing/publish.js";
 export type { Registry } from "./registry/registry.js";
 
 // The storage contract, for those who write adapters.

@@ -24,7 +24,9 @@ class DatabaseError extends Error {
     readonly code: string | undefined,
     reason: string,
   ) {
-    super(`The database failed: ${reason}${code === undefined ? "" : ` (${code})`}`);
+    super(
+      `The database failed: ${reason}${code === undefined || reason.includes(code) ? "" : ` (${code})`}`,
+    );
   }
 }
 

@@ -29,7 +29,8 @@ export interface BlobReader {
    *
    * Resolves to `undefined` only when the blob is known to be absent; an outage rejects. A stream
    * that cannot give all its bytes errors and never just ends. Destroying it frees all it holds.
-   * A reader may emit `spent` on it with a chunk that it has done with, for the stream to fill again.
+   * Chunks are the reader's, who may write over them. It may hand one back by emitting `spent`
+   * with it on the stream, which is then free to fill it again.
    */
   openBlob(key: string, range?: ByteRange): Promise<Readable | undefined>;
 

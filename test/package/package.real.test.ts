@@ -54,9 +54,9 @@ function compile(folder) {
 }
 
 describe("the tarball", () => {
-  test("holds the build, the docs and the licence, and nothing else", () => {
+  test("holds the build, the docs, the examples and the licence, and nothing else", () => {
     const shipped =
-      /^(dist\/(lib|adapters)\/.*\.(js|d\.ts)|docs\/[\w.-]+|README\.md|LICENSE|package\.json)$/;
+      /^(dist\/(lib|adapters)\/.*\.(js|d\.ts)|docs\/[\w.-]+|examples\/.*\.js|README\.md|LICENSE|package\.json)$/;
 
     expect(workshop.files.filter((file) => !shipped.test(file))).toEqual([]);
     expect(workshop.files).toContain("LICENSE");

@@ -70,7 +70,7 @@ export async function assertBlob(
   assert.ok(actual, `openBlob did not find ${key}.`);
   assert.ok(
     actual.equals(expected),
-    `${what} differ: read ${actual.length}, expected ${expected.length}.`,
+    `${what} are not those stored (read ${actual.length} bytes, expected ${expected.length}).`,
   );
 }
 
