@@ -3,6 +3,7 @@ import type { Request, Response } from "express";
 import { promisify } from "node:util";
 import { gzip } from "node:zlib";
 import { readsArePrivate } from "../registry/access.js";
+import { unshared } from "../registry/cache.js";
 import { isUnchanged } from "./conditions.js";
 import { acceptsGzip } from "./negotiation.js";
 import type { Site } from "./site.js";
@@ -84,8 +85,7 @@ async function prepare(
   const { contentType, serial } = rendered;
   const plain = Buffer.from(rendered.body);
   const isCompressed = mayCompress && plain.length >= SMALLEST_COMPRESSED;
-  // The copy lets go of zlib's larger buffer.
-  const body = isCompressed ? Buffer.from(await compress(plain)) : plain;
+  const body = unshared(isCompressed ? await compress(plain) : plain);
   // Two media types can have the same bytes, and must still have different tags.
   const tag = etag(`${contentType} ${etag(plain)}`, { weak: true });
 

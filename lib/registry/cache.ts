@@ -15,7 +15,15 @@ interface Entry {
   readonly value: Promise<unknown>;
 }
 
-const ENTRY_OVERHEAD_BYTES = 400;
+const ENTRY_OVERHEAD_BYTES = 900;
+
+/** The same bytes in memory of their own. A small buffer would keep all of Node's pool slab alive. */
+export function unshared(bytes: Buffer): Buffer {
+  if (bytes.length === bytes.buffer.byteLength) return bytes;
+  const copy = Buffer.allocUnsafeSlow(bytes.length);
+  bytes.copy(copy);
+  return copy;
+}
 
 /** Everything that a registry keeps in memory, within one byte budget. */
 export class Cache {

@@ -1,5 +1,6 @@
 import type { BlobReference, FileRow } from "../storage/index.js";
 import { damagedBlob, readBlob } from "./blobs.js";
+import { unshared } from "./cache.js";
 import type { Caller } from "./caller.js";
 import { readProject } from "./catalog.js";
 import type { Core } from "./core.js";
@@ -65,7 +66,7 @@ export function readSmallDownload(core: Core, download: Download): Promise<Buffe
     stamp: view.origin === "upstream" ? `${blob.size} ${Math.floor(Date.now() / HOUR_MS)}` : "",
     async load() {
       const bytes = await readBlob(view, blob.key);
-      if (bytes.length === blob.size) return bytes;
+      if (bytes.length === blob.size) return unshared(bytes);
       throw damagedBlob();
     },
     sizeOf: (bytes) => bytes.length,

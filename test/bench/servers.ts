@@ -59,10 +59,13 @@ export async function withApp(script, argument, work) {
   const child = spawn(process.execPath, [join(import.meta.dirname, script), argument], {
     stdio: ["ignore", "pipe", "inherit"],
   });
+  const stop = () => child.kill();
+  process.once("exit", stop);
   try {
     const [port] = await once(child.stdout, "data");
     await work(`http://127.0.0.1:${Number(port)}`);
   } finally {
-    child.kill();
+    process.off("exit", stop);
+    stop();
   }
 }
