@@ -45,8 +45,13 @@ export function linkTo(site: Site, request: Request, path: string): string {
 
 /** Redirects for good to a path under the mount, and keeps the query. */
 export function redirect(site: Site, request: Request, response: Response, path: string): void {
+  redirectToLink(request, response, linkTo(site, request, path));
+}
+
+/** The same for a link that is already made. */
+export function redirectToLink(request: Request, response: Response, link: string): void {
   response.writeHead(301, {
-    Location: `${linkTo(site, request, path)}${searchOf(request)}`,
+    Location: `${link}${searchOf(request)}`,
     "Cache-Control": "private, no-cache",
     "Content-Length": 0,
   });

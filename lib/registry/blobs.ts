@@ -6,7 +6,7 @@ import type { CoreMetadata } from "../python/metadata.js";
 import type { BlobReference, ByteRange, FileRow, ReleaseRow } from "../storage/index.js";
 import { adapterOf, type Core } from "./core.js";
 import { RegistryError } from "./errors.js";
-import { asOutage } from "./outages.js";
+import { guard } from "./outages.js";
 import type { ProjectView } from "./project-view.js";
 
 const LARGE_METADATA_BYTES = 1024 * 1024;
@@ -70,12 +70,8 @@ export function damagedBlob(): RegistryError {
 }
 
 /** Reads the whole of a small blob that a project refers to. */
-export async function readBlob(view: ProjectView, key: string): Promise<Buffer> {
-  try {
-    return await buffer(await openBlob(view, key));
-  } catch (error) {
-    throw asOutage(error);
-  }
+export function readBlob(view: ProjectView, key: string): Promise<Buffer> {
+  return guard(async () => buffer(await openBlob(view, key)));
 }
 
 /** The metadata that a release was first uploaded with, as far as its source knows it. */

@@ -21,7 +21,8 @@ export function asOutage(cause: unknown): RegistryError {
   return new RegistryError("storage_unavailable", message, options);
 }
 
-async function guard<Result>(call: () => Result | Promise<Result>): Promise<Result> {
+/** Runs a call to storage, with any failure reported as an outage. */
+export async function guard<Result>(call: () => Result | Promise<Result>): Promise<Result> {
   try {
     return await call();
   } catch (error) {

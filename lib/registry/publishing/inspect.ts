@@ -44,15 +44,15 @@ async function readAndCompare(core: Core, upload: Upload): Promise<InspectedUplo
     limits,
     declared?.metadata.name,
   );
-  const own = { metadata: parseMetadata(bytes), bytes };
-  const metadata = declared?.metadata ?? own.metadata;
-  checkIdentity(own.metadata, quote(path));
-  if (normalizeName(own.metadata.name) !== normalizeName(metadata.name)) {
-    throw mismatch("name", quote(path), own.metadata.name, "the form", metadata.name);
+  const own = parseMetadata(bytes);
+  const metadata = declared?.metadata ?? own;
+  checkIdentity(own, quote(path));
+  if (normalizeName(own.name) !== normalizeName(metadata.name)) {
+    throw mismatch("name", quote(path), own.name, "the form", metadata.name);
   }
   const name = parseFilename(filename, metadata.name);
-  requireVersion(name, own.metadata, quote(path));
-  return { ...upload, name, metadata, own: { bytes } };
+  requireVersion(name, own, quote(path));
+  return { ...upload, name, metadata, ownMetadata: bytes };
 }
 
 function checkDeclaration({ filename, file }: Upload, declared: Declaration): void {

@@ -53,7 +53,7 @@ export async function askHost(
     provenance: structuredClone(provenance),
     project: name.project,
     version: name.version.normalized,
-    metadata: parseMetadata(upload.own.bytes),
+    metadata: parseMetadata(upload.ownMetadata),
     declaredMetadata: structuredClone(upload.metadata),
     file: { filename, size, digests: { ...digests }, path, open: () => file.open() },
   });

@@ -9,7 +9,7 @@ import { createDigester, type FileDigests } from "../../python/digests.js";
 import type { ByteRange } from "../../storage/index.js";
 import { type Core, perCore } from "../core.js";
 import { RegistryError } from "../errors.js";
-import { asOutage } from "../outages.js";
+import { asOutage, guard } from "../outages.js";
 
 /** An upload on local disk, hashed and waiting to be checked. */
 export interface SpooledFile {
@@ -34,7 +34,7 @@ const spoolOf = perCore((core) => ({ directory: core.settings.spoolDir ?? tmpdir
 /** Writes a stream to the spool in bounded memory, and takes all three digests on the way. */
 export async function spool(core: Core, content: AsyncIterable<Uint8Array>): Promise<SpooledFile> {
   const { directory, sweptAt } = spoolOf(core);
-  if (Date.now() - sweptAt > HOUR_MS) await prepareSpool(core).catch(throwOutage);
+  if (Date.now() - sweptAt > HOUR_MS) await guard(() => prepareSpool(core));
   const name = `express-pypi-upload~${THIS_HOST}~${process.pid}~${randomBytes(12).toString("hex")}`;
   const path = join(directory, name);
   const discard = (): Promise<void> =>
@@ -108,8 +108,4 @@ function hasEnded(pid: number, fileAgeMs: number): boolean {
   } catch (error) {
     return (error as NodeJS.ErrnoException).code === "ESRCH";
   }
-}
-
-function throwOutage(error: unknown): never {
-  throw asOutage(error);
 }

@@ -18,11 +18,11 @@ export class UploadBlobs {
 
   /** Stores the file and what stands beside it. `provenance` has been verified. */
   async putFile(provenance: Buffer | undefined): Promise<FileBlobs> {
-    const { file, name, own, signature: signatureBytes } = this.upload;
+    const { file, name, ownMetadata, signature: signatureBytes } = this.upload;
     const blob = newBlobKey();
     const hints = { size: file.size, localPath: file.path };
     const [coreMetadata, signature, attested] = await Promise.all([
-      name.packageType === "bdist_wheel" ? this.#putSmall(own.bytes) : undefined,
+      name.packageType === "bdist_wheel" ? this.#putSmall(ownMetadata) : undefined,
       signatureBytes && this.#putSmall(signatureBytes),
       provenance && this.#putSmall(provenance),
       this.#track(blob, adapterOf(this.core).putBlob(blob, file.open(), hints)),

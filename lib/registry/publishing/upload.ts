@@ -30,5 +30,5 @@ export interface InspectedUpload extends Upload {
   /** What is stored: the declared metadata, or else the file's own. */
   readonly metadata: CoreMetadata;
   /** The metadata inside the file, verbatim. Parsed, that of many uploads could fill the heap. */
-  readonly own: { readonly bytes: Buffer };
+  readonly ownMetadata: Buffer;
 }

@@ -2,7 +2,7 @@ import type { UpstreamOptions } from "../../schemas/upstream-options.js";
 import type { Adapter } from "../../storage/index.js";
 import type { Core } from "../core.js";
 import { optionError } from "../options.js";
-import { asOutage, guardSource } from "../outages.js";
+import { guard, guardSource } from "../outages.js";
 import type { UpstreamGate } from "./gate.js";
 import { ListedNames } from "./listed-names.js";
 import { withPolicy } from "./policy.js";
@@ -36,19 +36,16 @@ export function attachUpstream(core: Core, connect: ConnectUpstream): Core {
   return {
     ...core,
     sources: listed.sources,
-    upstream: guard(withPolicy(upstream, options, listed)),
+    upstream: guardGate(withPolicy(upstream, options, listed)),
   };
 }
 
-function guard(gate: UpstreamGate): UpstreamGate {
-  const outage = (error: unknown): never => {
-    throw asOutage(error);
-  };
+function guardGate(gate: UpstreamGate): UpstreamGate {
   return {
     ...guardSource(gate),
-    hasServed: (name) => gate.hasServed(name).catch(outage),
-    getDocument: (name, version) => gate.getDocument(name, version).catch(outage),
-    measureBlob: (key) => gate.measureBlob(key).catch(outage),
-    evict: (options) => gate.evict(options).catch(outage),
+    hasServed: (name) => guard(() => gate.hasServed(name)),
+    getDocument: (name, version) => guard(() => gate.getDocument(name, version)),
+    measureBlob: (key) => guard(() => gate.measureBlob(key)),
+    evict: (options) => guard(() => gate.evict(options)),
   };
 }

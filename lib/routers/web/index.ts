@@ -1,8 +1,7 @@
-import type { Request, Response } from "express";
 import { identify } from "../../http/credentials.js";
-import { projectPath, redirect } from "../../http/links.js";
+import { projectPath, redirect, redirectToLink } from "../../http/links.js";
 import { sendPage } from "../../http/pages.js";
-import { param, queryOf, searchOf } from "../../http/request.js";
+import { param, queryOf } from "../../http/request.js";
 import type { Area, Route, Site } from "../../http/site.js";
 import { readProject } from "../../registry/catalog.js";
 import { quote, RegistryError } from "../../registry/errors.js";
@@ -41,7 +40,9 @@ function homeHandler(site: Site): Route["handle"] {
   return async (request, response) => {
     // A router sees its mount root as `/` with or without the slash, but relative links need it.
     const [path = ""] = request.originalUrl.split("?");
-    if (request.baseUrl !== "" && !path.endsWith("/")) return addSlash(request, response, path);
+    if (request.baseUrl !== "" && !path.endsWith("/")) {
+      return redirectToLink(request, response, `.${path.slice(path.lastIndexOf("/"))}/`);
+    }
 
     const list = await readProjectList(site.core, await identify(site, request));
     const query = queryOf(request);
@@ -56,15 +57,6 @@ function homeHandler(site: Site): Route["handle"] {
       render: () => homePage(site, linksFrom(site, request), list, choice),
     });
   };
-}
-
-function addSlash(request: Request, response: Response, path: string): void {
-  response.writeHead(301, {
-    Location: `.${path.slice(path.lastIndexOf("/"))}/${searchOf(request)}`,
-    "Cache-Control": "private, no-cache",
-    "Content-Length": 0,
-  });
-  response.end();
 }
 
 function projectHandler(site: Site): Route["handle"] {
