@@ -1,7 +1,7 @@
 // Writes the JavaScript of dist/. Node spends far longer on finding and linking hundreds of small
 // modules than on running them, so they are joined into a few.
 import { build } from "esbuild";
-import { readdir, readFile, rm, writeFile } from "node:fs/promises";
+import { mkdir, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { licencesOf } from "./licences.js";
 
@@ -28,6 +28,7 @@ const publicEntries = Object.values({ ...bin, ...exports })
 
 // Without its record of what it has written, a plain `tsc` replaces every entry point, not just some.
 const outdated = /\.c?js$|^tsconfig\.tsbuildinfo$/;
+await mkdir("dist", { recursive: true });
 for (const file of await readdir("dist", { recursive: true })) {
   if (outdated.test(file)) await rm(join("dist", file));
 }

@@ -157,6 +157,18 @@ describe("proxy variables", () => {
   });
 });
 
+test("a status in notFoundStatuses means absent, and another is still a failure", async () => {
+  const index = await startFakeIndex();
+  const source = openSource({ ...index, notFoundStatuses: [403] });
+
+  expect(await source.getProject("answered-404")).toBeUndefined();
+  index.answerAll((_, response) => response.writeHead(403).end());
+  expect(await source.getProject("demo")).toBeUndefined();
+  expect(await source.getDocument("demo")).toBeUndefined();
+  index.answerAll((_, response) => response.writeHead(400).end());
+  await expect(source.getProject("demo")).rejects.toThrow("answered 400");
+});
+
 // These only read the options: nothing connects.
 describe("options", () => {
   test("PyPI's file host is allowed for PyPI alone, unless fileHosts is given", () => {
@@ -168,6 +180,22 @@ describe("options", () => {
     expect(origins({ url: "https://pypi.org.example/simple/" })).toHaveLength(1);
     expect(resolveSettings({ url }).simpleUrl.href).toBe("https://pypi.org/simple/");
     expect(resolveSettings({ url }).jsonUrl!.href).toBe("https://pypi.org/pypi/");
+  });
+
+  test("PyTorch's index has defaults of its own, which the options replace", () => {
+    const url = "https://download.pytorch.org/whl/cpu";
+    const statuses = (options) => [...resolveSettings(options).notFoundStatuses];
+
+    expect(resolveSettings({ url }).origins).toContain("https://download-r2.pytorch.org");
+    expect(statuses({ url })).toEqual([404, 410, 403]);
+    expect(statuses({ url, notFoundStatuses: [] })).toEqual([404, 410]);
+    expect(statuses({ url: "https://pypi.org/simple/" })).toEqual([404, 410]);
+  });
+
+  test.each([200, 304, 401, 408, 429, 500, 503])("%i cannot mean absent", (status) => {
+    const options = { url: "https://index.example/", notFoundStatuses: [403, status] };
+
+    expect(() => resolveSettings(options)).toThrow(`upstream.notFoundStatuses[1] is ${status}`);
   });
 
   test("plain http needs loopback or allowHttp", () => {

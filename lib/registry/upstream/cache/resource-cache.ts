@@ -91,7 +91,7 @@ export class ResourceCache {
     offerCopy: (copy: Value) => void,
     isForced: boolean,
   ): Promise<Value | undefined> {
-    const { client, store, settings, isPrivate, onFailure } = this.#context;
+    const { store, settings, isPrivate, onFailure } = this.#context;
     if (await isPrivate(resource.project)) return this.#hold<Value>(resource, undefined, 0);
     const stored = await readLastStored(store, resource.id, known);
     const copy = stored.snapshot?.entry.value.gone ? undefined : stored.snapshot;
@@ -102,7 +102,7 @@ export class ResourceCache {
 
     const patience = copy && this.#offerWhenSlow(() => offerCopy(copy.value));
     try {
-      const snapshot = await revalidate(client, store, resource, stored, isForced);
+      const snapshot = await revalidate(this.#context, resource, stored, isForced);
       this.#slowUntil = 0;
       const current = snapshot?.entry.value.gone ? undefined : snapshot;
       return this.#hold(resource, current, settings.revalidateMs);

@@ -3,10 +3,9 @@ import { buffer, text } from "node:stream/consumers";
 import { promisify } from "node:util";
 import { gunzip, gzip } from "node:zlib";
 import { giveWay, jsonInSlices } from "../../kernel/slices.js";
-import type { UpstreamClient } from "../remote/client.js";
 import { unexpectedStatus } from "../remote/failures.js";
 import { type Answer, namesProject, type Resource } from "../remote/resources.js";
-import type { CacheEntry, CacheStore } from "./store.js";
+import type { CacheEntry, CacheStore, Context } from "./store.js";
 
 /** What the last answer for a resource was. The entry's `usedAt` is when it was last asked for. */
 export interface Validity {
@@ -90,18 +89,18 @@ export async function readLastStored<Value>(
 
 /** Asks the upstream for a resource and stores the answer, which is `undefined` for an unknown one. */
 export async function revalidate<Value>(
-  client: UpstreamClient,
-  store: CacheStore,
+  context: Context,
   resource: Resource<Value>,
   { entry, snapshot }: LastStored<Value>,
   isForced = false,
 ): Promise<Snapshot<Value> | undefined> {
+  const { store } = context;
   const { url } = resource;
   const last = snapshot?.entry.value;
   // An ETag may stay the same while links are signed afresh, or while we learn to read more.
   const isMisread = snapshot && !last?.owner && resource.mayBeMisread?.(snapshot.value);
   const isTrusted = last?.url === url && !last.gone && !isForced && !isMisread;
-  const reply = await ask(client, resource, isTrusted ? last.etag : undefined);
+  const reply = await ask(context, resource, isTrusted ? last.etag : undefined);
 
   const keep = async (change: Partial<Validity>): Promise<Snapshot<Value> | undefined> => {
     const touched = snapshot && (await store.touch(snapshot.entry, change));
@@ -124,11 +123,11 @@ export async function revalidate<Value>(
   }
   // On a conflict, another process has just asked too, and all should show the same.
   saved ??= (await readLastStored(store, resource.id, snapshot)).snapshot;
-  return saved ?? revalidate(client, store, resource, { entry: await store.get(resource.id) });
+  return saved ?? revalidate(context, resource, { entry: await store.get(resource.id) });
 }
 
 function ask(
-  client: UpstreamClient,
+  { client, settings }: Context,
   { url, accept, project }: Resource<unknown>,
   etag: string | undefined,
 ): Promise<(Answer & { etag?: string }) | "unchanged" | "absent"> {
@@ -142,7 +141,7 @@ function ask(
   return client.get(request, async (response) => {
     const { status, header } = response;
     if (status === 304 && etag) return "unchanged";
-    if (status === 404 || status === 410) return "absent";
+    if (settings.notFoundStatuses.has(status)) return "absent";
     if (status !== 200) throw unexpectedStatus(response, project);
     const contentType = header("content-type") ?? "";
     return {

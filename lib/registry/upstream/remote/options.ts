@@ -51,7 +51,13 @@ export const upstreamOptionsSchema = exactly(
     fileHosts: Type.Optional(
       Type.Array(Type.String(webUrl), {
         description:
-          "Other origins that files may come from, such as `https://*.example.com`. Default: `https://files.pythonhosted.org` for PyPI, otherwise none.",
+          "Other origins that files may come from, such as `https://*.example.com`. Default: those of PyPI or PyTorch, for their indexes.",
+      }),
+    ),
+    notFoundStatuses: Type.Optional(
+      Type.Array(Type.Integer(), {
+        description:
+          "Statuses besides 404 and 410 by which it says that it has no such project. Default: `[403]` for PyTorch, otherwise none.",
       }),
     ),
     allowHttp: Type.Optional(

@@ -18,6 +18,8 @@ export interface UpstreamSettings {
   readonly readCredentials: () => Promise<string | undefined>;
   /** Every origin that may be contacted. `*.` stands for any subdomains. */
   readonly origins: ReadonlySet<string>;
+  /** Every status by which it says that it has no such project. */
+  readonly notFoundStatuses: ReadonlySet<number>;
   readonly revalidateMs: number;
   readonly timeoutMs: number;
   readonly fileSilenceMs: number;
@@ -29,10 +31,26 @@ export interface UpstreamSettings {
 }
 
 const MIB = 1024 ** 2;
-const DEFAULT_FILE_HOSTS: Partial<Record<string, readonly string[]>> = {
-  "https://pypi.org": ["https://files.pythonhosted.org"],
-  "https://test.pypi.org": ["https://test-files.pythonhosted.org"],
+
+type Habits = Pick<UpstreamOptions, "fileHosts" | "notFoundStatuses">;
+
+/** The defaults for well-known indexes, by origin. */
+const KNOWN_INDEXES: Partial<Record<string, Habits>> = {
+  "https://pypi.org": { fileHosts: ["https://files.pythonhosted.org"] },
+  "https://test.pypi.org": { fileHosts: ["https://test-files.pythonhosted.org"] },
+  "https://download.pytorch.org": {
+    fileHosts: [
+      "https://download-r2.pytorch.org",
+      "https://files.pythonhosted.org",
+      "https://pypi.nvidia.com",
+      "https://repo.amd.com",
+    ],
+    notFoundStatuses: [403],
+  },
 };
+
+/** These ask for credentials or for another try, and say nothing of the project. */
+const FAILURES_IN_4XX = [401, 407, 408, 421, 425, 429];
 
 /** Checks the options. A mistake is a TypeError that names the option and repeats no secret. */
 export function resolveSettings(options: ConnectionOptions): UpstreamSettings {
@@ -42,7 +60,8 @@ export function resolveSettings(options: ConnectionOptions): UpstreamSettings {
   const originalUrl = URL.parse(options.originalUrl ?? options.url);
   if (!originalUrl) throw optionError("upstream.originalUrl must be an http(s) URL");
   const timeoutSeconds = options.timeoutSeconds ?? 10;
-  const fileHosts = (options.fileHosts ?? DEFAULT_FILE_HOSTS[url.origin] ?? []).map((text, at) => {
+  const known = KNOWN_INDEXES[url.origin];
+  const fileHosts = (options.fileHosts ?? known?.fileHosts ?? []).map((text, at) => {
     const option = `upstream.fileHosts[${at}]`;
     const { href, origin, hostname } = webUrl(option, text, options);
     if (!/^(\*\.)?[^*]+$/.test(hostname)) {
@@ -57,6 +76,7 @@ export function resolveSettings(options: ConnectionOptions): UpstreamSettings {
     jsonUrl: jsonUrlOf(simpleUrl),
     readCredentials: credentialsReader(url, options),
     origins: new Set([url.origin, ...fileHosts]),
+    notFoundStatuses: statusesOfAbsence(options.notFoundStatuses ?? known?.notFoundStatuses ?? []),
     revalidateMs: (options.revalidateSeconds ?? 300) * 1000,
     timeoutMs: Math.ceil(timeoutSeconds * 1000),
     fileSilenceMs: Math.ceil((options.fileSilenceSeconds ?? 6 * timeoutSeconds) * 1000),
@@ -74,6 +94,17 @@ function webUrl(option: string, text: string, { allowHttp }: ConnectionOptions):
     throw optionError(`${option} must be an http(s) URL`);
   if (isSecure(url, allowHttp)) return url;
   throw optionError(`${option} must be https, unless it is loopback or upstream.allowHttp is set`);
+}
+
+function statusesOfAbsence(further: readonly number[]): ReadonlySet<number> {
+  const at = further.findIndex(
+    (each) => each < 400 || each > 499 || FAILURES_IN_4XX.includes(each),
+  );
+  if (at < 0) return new Set([404, 410, ...further]);
+  throw optionError(
+    `upstream.notFoundStatuses[${at}] is ${further[at]}, which cannot mean that a project is absent: ` +
+      `it must be from 400 to 499, and none of ${FAILURES_IN_4XX.join(", ")}`,
+  );
 }
 
 function rootOf({ origin, pathname }: URL): URL {
