@@ -33,6 +33,7 @@ export function buildRouter(
     site.routers.add(area.name);
     for (const route of area.routes(site)) router[route.method](route.path, handlerOf(site, route));
   }
+  site.features.jobs.begin();
   return router.use(refuseBadEscapes);
 }
 

@@ -4,6 +4,7 @@ import type { JournalEntry } from "../storage/index.js";
 import { tokens } from "./access/tokens.js";
 import type { Deployment } from "./kernel/deployment.js";
 import type { Feature } from "./kernel/feature.js";
+import { jobs } from "./kernel/jobs.js";
 import { projects } from "./projects/projects.js";
 import { publishing } from "./publishing/publishing.js";
 import { advisories } from "./reports/advisories/advisories.js";
@@ -15,6 +16,7 @@ import { upstream } from "./upstream/upstream.js";
 
 /** Every feature. One that needs another's state comes after it. */
 const FEATURES = {
+  jobs,
   tokens,
   projects,
   observations,
@@ -41,7 +43,7 @@ type Having<Part extends keyof Feature> = Extract<
 export type FeatureSchemas = Merged<Having<"options">>;
 
 /** The features' options: those that schemas describe, and the hooks that `start` takes. */
-export type FeatureOptions = Merged<Parameters<Having<"start">>[1]> &
+export type FeatureOptions = Merged<NonNullable<Parameters<Having<"start">>[1]>> &
   Static<TObject<FeatureSchemas>>;
 
 /** The features' parts of the programmatic API. */

@@ -24,8 +24,9 @@ export async function serve(settings: Settings): Promise<void> {
   const needs = { create: true, serves: true, sources: true, logger };
 
   await usingIndex(settings, needs, async ({ registry, storage }) => {
-    await registry.ready();
+    // First, since what a background job writes would keep the restore from being finished.
     await requireNoUnfinishedRestore(storage);
+    await registry.ready();
     const server = await listen(createApp(registry, settings, logger, metrics), address, settings);
     outliveTerminal();
     const signalled = new Promise((resolve) => onStopSignal(resolve));

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import type { Adapter, Change, JournalEntry, RecordKey } from "../../storage/index.js";
 import { RegistryError } from "../kernel/errors.js";
+import { JOB } from "../kernel/lease.js";
 import type { RecordKind } from "../kernel/record-kind.js";
 import { readLines } from "./files.js";
 import { listFile, type Manifest } from "./format.js";
@@ -74,9 +75,12 @@ export async function claimTarget(
   };
 }
 
-/** Blobs do not count, so a new database can be restored over the old one's files. */
+/**
+ * Blobs do not count, so a new database can be restored over the old one's files. Nor do the leases
+ * that `ready()` may already have taken.
+ */
 async function isEmpty(storage: Adapter, kinds: readonly RecordKind[]): Promise<boolean> {
-  for (const { name: kind } of kinds) {
+  for (const { name: kind } of kinds.filter((each) => each !== JOB)) {
     if ((await storage.listRecords({ kind, limit: 1 })).length > 0) return false;
   }
   return (await storage.listProjects()).length === 0;

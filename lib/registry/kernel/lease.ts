@@ -1,0 +1,76 @@
+import type { Adapter } from "../../storage/index.js";
+import { RecordKind, type Stored } from "./record-kind.js";
+
+/** What the processes of a deployment know of one job. Times are in milliseconds since 1970. */
+export interface JobState {
+  /** While a process runs the job, the time after which another may take it over. */
+  readonly leasedUntil?: number;
+  /** When the last run ended, well or badly. */
+  readonly endedAt?: number;
+  /** How many runs in a row have failed. */
+  readonly failures?: number;
+}
+
+/** Its id is the job's name. */
+export const JOB = new RecordKind<JobState>("job", { backup: "bookkeeping", cache: "never" });
+
+/** One process's right to run a job. It renews itself until it is given up or lost. */
+export class Lease {
+  readonly #lost = new AbortController();
+  readonly #renewal: NodeJS.Timeout;
+  #writing: Promise<void> = Promise.resolve();
+
+  private constructor(
+    private readonly adapter: Adapter,
+    private record: Stored<JobState>,
+    private readonly lengthMs: number,
+  ) {
+    this.#renewal = setInterval(() => this.#renew(), lengthMs / 3).unref();
+  }
+
+  /** Takes the lease, unless another process has changed the record since it was `seen`. */
+  static async take(
+    adapter: Adapter,
+    name: string,
+    seen: Stored<JobState> | undefined,
+    lengthMs: number,
+  ): Promise<Lease | undefined> {
+    const record = JOB.record(name, { ...seen?.value, leasedUntil: Date.now() + lengthMs });
+    const isOurs = await replace(adapter, seen?.revision ?? null, record);
+    return isOurs ? new Lease(adapter, record, lengthMs) : undefined;
+  }
+
+  /** Aborts once another process may be running the job. */
+  get lost(): AbortSignal {
+    return this.#lost.signal;
+  }
+
+  /** Gives the lease up, and leaves this state unless another process has taken over. */
+  async release(state: Omit<JobState, "leasedUntil">): Promise<void> {
+    clearInterval(this.#renewal);
+    await this.#writing;
+    await replace(this.adapter, this.record.revision, JOB.record(this.record.id, state));
+  }
+
+  #renew(): void {
+    if (Date.now() > (this.record.value.leasedUntil ?? 0)) return this.#lost.abort();
+    this.#writing = this.#writing
+      .then(async () => {
+        const { id, revision, value } = this.record;
+        const next = JOB.record(id, { ...value, leasedUntil: Date.now() + this.lengthMs });
+        if (await replace(this.adapter, revision, next)) this.record = next;
+        else this.#lost.abort();
+      })
+      // Storage may be back before the lease runs out.
+      .catch(() => undefined);
+  }
+}
+
+async function replace(
+  adapter: Adapter,
+  revision: string | null,
+  record: Stored<JobState>,
+): Promise<boolean> {
+  const expect = [{ ...JOB.key(record.id), revision }];
+  return (await adapter.commit({ expect, putRecords: [record] })).committed;
+}
