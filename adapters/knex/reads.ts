@@ -160,7 +160,8 @@ function toProject(rows: readonly Row[]): Project | undefined {
 }
 
 function toProjectRow(row: Row): ProjectRow {
-  return { ...parseColumn<ProjectRow>(row.data), serial: Number(row.serial) };
+  // A spread followed by a new key gives each row a hidden class of its own, and slows every reader.
+  return Object.assign(parseColumn<ProjectRow>(row.data), { serial: Number(row.serial) });
 }
 
 function toRecord(kind: string, row: Row): StoredRecord {

@@ -93,7 +93,8 @@ async function releasesOf(
   for await (const slice of inSlices(releases)) {
     for (const release of slice) {
       const version = parseVersion(release.version);
-      if (version) byKey.set(release.key, { version, release: { ...release, files: [] } });
+      // With the spread first, each release would get a hidden class of its own.
+      if (version) byKey.set(release.key, { version, release: { files: [], ...release } });
     }
   }
   for await (const slice of inSlices(files))
