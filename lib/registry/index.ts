@@ -16,7 +16,11 @@ export { isQuarantined, releaseYank, sortedRoles, yankOf } from "./catalog/proje
 export type { ProjectView, Subject } from "./catalog/project-view.js";
 export * from "./catalog/search.js";
 export { giveWay } from "./kernel/slices.js";
-export { vulnerabilitiesOf } from "./reports/advisories/advisories.js";
+export {
+  advisoriesOf,
+  type RatedAdvisory,
+  vulnerabilitiesOf,
+} from "./reports/advisories/matching.js";
 export { isProvenanceEnabled, requireProvenanceEnabled } from "./trust/provenance/provenance.js";
 
 // Callers.

@@ -17,10 +17,20 @@ const event = exactly({
 /** One bound of a range in an OSV record. */
 export type OsvEvent = Static<typeof event>;
 
+/** How bad an advisory can be, mildest first. */
+export const SEVERITIES = ["low", "medium", "high", "critical"] as const;
+/** How bad an advisory is. */
+export type Severity = (typeof SEVERITIES)[number];
+
+const severity = Type.Object({ type: Type.String(), score: Type.String({ maxLength: 1024 }) });
+/** One rating in an OSV record. Its `score` is usually a CVSS vector. */
+export type OsvSeverity = Static<typeof severity>;
+
 const affected = Type.Object({
   package: Type.Optional(Type.Object({ ecosystem: Type.String(), name: Type.String() })),
   ranges: Type.Optional(list(Type.Object({ type: Type.String(), events: Type.Array(event) }))),
   versions: Type.Optional(list(Type.String())),
+  severity: Type.Optional(list(severity)),
 });
 /** What an OSV record says about one package. */
 export type OsvAffected = Static<typeof affected>;
@@ -43,4 +53,9 @@ export const osvRecordSchema = Type.Object({
   summary: Type.Optional(Type.Unsafe<string | null>({ type: ["string", "null"] })),
   details: Type.Optional(Type.Unsafe<string | null>({ type: ["string", "null"] })),
   affected: Type.Optional(list(affected)),
+  severity: Type.Optional(list(severity)),
+  // These three are kept where they are well formed, and refuse no record.
+  published: Type.Optional(Type.Unknown()),
+  references: Type.Optional(Type.Unknown()),
+  database_specific: Type.Optional(Type.Unknown()),
 });

@@ -1,17 +1,12 @@
-import { parseVersion } from "../../../python/version.js";
 import type { Vulnerability } from "../../../schemas/project-document.js";
 import type { Caller } from "../../access/caller.js";
 import { requireOperator, requireTokenScope } from "../../access/permissions.js";
-import { Catalog, RECORDS } from "../../catalog/catalog.js";
-import type { ProjectView } from "../../catalog/project-view.js";
+import { Catalog } from "../../catalog/catalog.js";
 import type { Index } from "../../kernel/deployment.js";
-import { quote, RegistryError } from "../../kernel/errors.js";
 import type { Feature } from "../../kernel/feature.js";
-import type { Stored } from "../../kernel/record-kind.js";
-import type { ProjectAdvisory } from "./advisory.js";
 import type { AdvisoryImport, AdvisoryImportOptions, OsvInput } from "./import.js";
 import { importAdvisories } from "./import.js";
-import { affects } from "./ranges.js";
+import { vulnerabilitiesOf } from "./matching.js";
 import { ADVISORY, ADVISORY_INDEX, advisoryEvents } from "./store.js";
 
 /** Known vulnerabilities, from records in the OSV format. */
@@ -44,26 +39,3 @@ export const advisories = {
     },
   }),
 } satisfies Feature;
-
-/** The vulnerabilities of one version of a project, by id. They are shared: never change them. */
-export async function vulnerabilitiesOf(
-  catalog: Catalog,
-  { row }: ProjectView,
-  versionText: string,
-): Promise<Vulnerability[]> {
-  const version = parseVersion(versionText);
-  if (version === undefined) {
-    throw new RegistryError("invalid_request", `${quote(versionText)} is no PEP 440 version.`);
-  }
-  const { adapter } = catalog.index.deployment;
-  const load = async (): Promise<Stored<ProjectAdvisory>[]> =>
-    adapter ? ADVISORY.all(adapter, `${row.name}/`) : [];
-  const sizeOf = (records: object[]): number => 2 * JSON.stringify(records).length;
-  const known = await catalog.derive<Stored<ProjectAdvisory>[]>(
-    RECORDS,
-    `advisories ${row.name}`,
-    load,
-    sizeOf,
-  );
-  return known.flatMap(({ value }) => (affects(value, version) ? value.vulnerability : []));
-}

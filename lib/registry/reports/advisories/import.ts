@@ -3,7 +3,7 @@ import type { Caller } from "../../access/caller.js";
 import { adapterOf, type Deployment } from "../../kernel/deployment.js";
 import { quote, RegistryError } from "../../kernel/errors.js";
 import { findRecords } from "../../kernel/many-records.js";
-import { type Advisory, readAdvisory } from "./advisory.js";
+import { type Advisory, readAdvisory, scoreAdvisory } from "./advisory.js";
 import { type OsvEntry, readOsvPath } from "./osv-files.js";
 import { ADVISORY_INDEX, storeAdvisories } from "./store.js";
 
@@ -12,7 +12,7 @@ export type OsvInput = string | object | readonly object[];
 
 /** How to import advisories. */
 export interface AdvisoryImportOptions {
-  /** Leaves broken records out, with a warning each, instead of refusing the import. */
+  /** Leaves broken records and bad vectors out, with a warning each, instead of refusing the import. */
   readonly skipInvalid?: boolean | undefined;
 }
 
@@ -84,6 +84,8 @@ async function survey(
       if (read.modified < (modified.get(id) ?? -Infinity)) continue;
       modified.set(id, read.modified);
       newestCopies.set(id, entry.origin);
+      for (const fault of (await scoreAdvisory(read)).faults)
+        faults.push(`${entry.origin}: ${fault}`);
       for (const warning of read.warnings) warnings.push(`${entry.origin}: ${warning}`);
     }
   }
@@ -113,7 +115,7 @@ async function* inBatches(
     const read = "record" in entry ? readAdvisory(entry.record) : undefined;
     if (read === undefined || "fault" in read) continue;
     if (newestCopies.get(read.vulnerability.id) !== entry.origin) continue;
-    batch.set(read.vulnerability.id, read);
+    batch.set(read.vulnerability.id, (await scoreAdvisory(read)).advisory);
     bytes += read.bytes;
     if (batch.size < BATCH_ADVISORIES && bytes < BATCH_BYTES) continue;
     yield [...batch.values()];
