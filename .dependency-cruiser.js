@@ -12,6 +12,7 @@ const ROOMS = [
   "catalog",
   "projects",
   "reports",
+  "downloads",
   "trust",
   "publishing",
   "maintenance",

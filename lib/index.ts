@@ -39,6 +39,13 @@ export type {
   AdvisoryImportOptions,
 } from "./registry/reports/advisories/import.js";
 export type {
+  AuditReport,
+  AuditRequest,
+  CachedFileInfo,
+  DownloadInfo,
+  DownloadsRequest,
+} from "./schemas/downloads.js";
+export type {
   JournalRequest,
   ProjectDetails,
   ProjectInfo,

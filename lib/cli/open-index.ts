@@ -38,9 +38,10 @@ export async function usingIndex<Result>(
   const sources = needsSources ? await sourcesOf(settings, onError) : [];
   // Only a server has reason to warn that reading is public.
   const access = { read: serves ? undefined : ("public" as const), ...settings.options.access };
+  const { downloads = true } = settings.options;
   let registry: Registry;
   try {
-    registry = createRegistry({ ...settings.options, access, storage, sources, logger });
+    registry = createRegistry({ ...settings.options, downloads, access, storage, sources, logger });
   } catch (error) {
     throw error instanceof TypeError ? new UsageError(error.message) : error;
   }

@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { createRequire } from "node:module";
+import { addDownloadCommands } from "./commands/downloads.js";
 import { addImportCommand } from "./commands/import.js";
 import { addLogCommand } from "./commands/log.js";
 import { addMaintenanceCommands } from "./commands/maintenance.js";
@@ -61,6 +62,7 @@ function createProgram(): Command {
   addPublisherCommands(program);
   addProvenanceCommand(program);
   addAdvisoryCommands(program);
+  addDownloadCommands(program);
   addMaintenanceCommands(program);
   return program;
 }

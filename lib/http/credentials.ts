@@ -1,5 +1,6 @@
 import type { Request } from "express";
 import { ANONYMOUS, callerOf, Catalog, isClosed, RegistryError } from "../registry/index.js";
+import { announceCaller } from "./callers.js";
 import type { Site } from "./site.js";
 
 const TOKEN_USER = "__token__";
@@ -17,10 +18,10 @@ export function openCatalog({ index, authenticate }: Site, request: Request): Pr
     const credentials = credentialsOf(request);
     if (isWrite) refuseAmbientCredentials(request, credentials);
     const tokenCaller = credentials && (await byToken(credentials.secret));
-    if (tokenCaller) return tokenCaller;
+    if (tokenCaller) return announceCaller(request, tokenCaller);
 
     const principal = await authenticate?.(request);
-    if (principal) return callerOf(principal, "authenticate");
+    if (principal) return announceCaller(request, callerOf(principal, "authenticate"));
     // A public index ignores what a proxy in front of it may have asked for, unless meant for us.
     const areNeeded = isWrite || isClosed(index);
     if (credentials === undefined || !(areNeeded || credentials.user === TOKEN_USER))

@@ -7,13 +7,21 @@ import { asOutage, damagedBlob } from "../registry/index.js";
 import { watchingForStall } from "./idle.js";
 import type { Site } from "./site.js";
 
+/** How to answer with a stream. */
+interface Answer {
+  readonly status: number;
+  readonly headers: OutgoingHttpHeaders;
+  /** Called as the first byte goes. What it returns is called once the last has been handed over. */
+  readonly onStart?: () => (() => void) | undefined;
+}
+
 /** Sends a stream from storage. If storage fails it throws, and if the client leaves it just ends. */
 export async function sendStream(
   site: Site,
   request: Request,
   response: Response,
   stream: Readable,
-  { status, headers }: { status: number; headers: OutgoingHttpHeaders },
+  { status, headers, onStart }: Answer,
 ): Promise<void> {
   const departure = new AbortController();
   const hangUp = (): void => departure.abort();
@@ -24,8 +32,9 @@ export async function sendStream(
     // Until the first byte, a failure of storage can still be answered with its own status.
     await once(stream, "readable", departure);
     response.writeHead(status, headers);
+    const onEnd = onStart?.();
     const length = Number(headers["Content-Length"] ?? Infinity);
-    const send = (): Promise<void> => copy(stream, response, length, departure.signal);
+    const send = (): Promise<void> => copy(stream, response, length, departure.signal, onEnd);
     await watchingForStall(site, request, () => response.destroy(), send);
   } catch (error) {
     if (!response.destroyed) throw asOutage(error);
@@ -39,6 +48,7 @@ async function copy(
   response: Response,
   length: number,
   signal: AbortSignal,
+  onEnd: (() => void) | undefined,
 ): Promise<void> {
   // Middleware of the host's that wraps `write` may keep a chunk, which must then stay as it is.
   const mayReuse = !Object.hasOwn(response, "write");
@@ -49,9 +59,12 @@ async function copy(
     const hasRoom = mayReuse
       ? response.write(chunk, () => stream.emit("spent", chunk))
       : response.write(chunk);
+    // A client that has every byte may hang up before the stream says that it has ended.
+    if (left === 0 && chunk.length > 0) onEnd?.();
     if (!hasRoom) await once(response, "drain", { signal });
   }
   // With too few bytes a client would wait for the rest, and with too many misread its next answer.
   if (left !== 0 && left !== Infinity) throw damagedBlob();
+  if (left === Infinity) onEnd?.();
   await finished(response.end());
 }

@@ -2,6 +2,7 @@ import type { Static, TObject } from "@sinclair/typebox";
 import { compareText } from "../python/version.js";
 import type { JournalEntry } from "../storage/index.js";
 import { tokens } from "./access/tokens.js";
+import { downloads } from "./downloads/downloads.js";
 import type { Deployment } from "./kernel/deployment.js";
 import type { Feature } from "./kernel/feature.js";
 import { jobs } from "./kernel/jobs.js";
@@ -26,6 +27,7 @@ const FEATURES = {
   provenance,
   publishing,
   upstream,
+  downloads,
 };
 
 type Features = typeof FEATURES;

@@ -15,6 +15,7 @@ export type { ProjectList } from "./catalog/project-list.js";
 export { isQuarantined, releaseYank, sortedRoles, yankOf } from "./catalog/project-view.js";
 export type { ProjectView, Subject } from "./catalog/project-view.js";
 export * from "./catalog/search.js";
+export type { Trend } from "./downloads/recording.js";
 export { giveWay } from "./kernel/slices.js";
 export {
   advisoriesOf,

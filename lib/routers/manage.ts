@@ -47,6 +47,9 @@ const calls: {
   listObservations: ({ observations }, _, filter) => observations.list(filter),
   resolveObservation: ({ observations }, { id }, { note }) => observations.resolve(id, note),
   readJournal: (registry, _, request) => registry.readJournal(request),
+  listDownloads: ({ downloads }, _, request) => downloads.list(request),
+  listUpstream: (registry, _, filter) => registry.listUpstream(filter),
+  audit: (registry, _, request) => registry.audit(request),
   prune: (registry, _, request) => registry.prune(request),
   switchProvenance: ({ provenance }, _, { enabled }) => provenance.setEnabled(enabled),
 };

@@ -7,7 +7,7 @@ import { openCatalog } from "../http/credentials.js";
 import { param } from "../http/links.js";
 import type { Area, Site } from "../http/site.js";
 import { sendStream } from "../http/streams.js";
-import { type Download, readsArePrivate, RegistryError } from "../registry/index.js";
+import { type Catalog, type Download, readsArePrivate, RegistryError } from "../registry/index.js";
 
 /** Downloads, which both the index API and the JSON API link to. */
 export const packagesArea: Area = {
@@ -22,7 +22,7 @@ export const packagesArea: Area = {
           param(request, "project"),
           param(request, "filename"),
         );
-        await sendDownload(site, request, response, download);
+        await sendDownload(site, request, response, catalog, download);
       },
     },
   ],
@@ -32,6 +32,7 @@ async function sendDownload(
   site: Site,
   request: Request,
   response: Response,
+  catalog: Catalog,
   download: Download,
 ): Promise<void> {
   const { sha256 } = download.blob;
@@ -62,6 +63,12 @@ async function sendDownload(
   if (range) headers["Content-Range"] = `bytes ${range.start}-${range.end}/${size}`;
   if (request.method === "HEAD") return void response.writeHead(status, headers).end();
 
+  const onStart = (): (() => void) | undefined => {
+    const { recording } = site.features.downloads;
+    const onEnd = recording?.begin(catalog, download, request.headers["user-agent"]);
+    // A range tells who fetched the file, but is no download of it.
+    return range ? undefined : onEnd;
+  };
   const url = await download.directUrl();
   if (url !== undefined) {
     const redirection = {
@@ -69,10 +76,12 @@ async function sendDownload(
       "Cache-Control": "private, no-store",
       "Content-Length": 0,
     };
+    onStart()?.();
     return void response.writeHead(302, redirection).end();
   }
   const bytes = await download.readSmall(size);
   if (bytes !== undefined) {
+    onStart()?.();
     response
       .writeHead(status, headers)
       .end(range ? bytes.subarray(range.start, range.end + 1) : bytes);
@@ -81,7 +90,7 @@ async function sendDownload(
   // Behind another response on its connection, this one would never hear that the client has left.
   if (response.socket === null) await once(response, "socket");
   const stream = await download.open(range);
-  await sendStream(site, request, response, stream, { status, headers });
+  await sendStream(site, request, response, stream, { status, headers, onStart });
 }
 
 function cacheControlOf({ index }: Site, { isImmutable }: Download): string {

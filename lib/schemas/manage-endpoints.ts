@@ -1,5 +1,13 @@
 import { type TObject, type TSchema, Type } from "@sinclair/typebox";
 import {
+  auditReportSchema,
+  auditRequestSchema,
+  cachedFileInfoSchema,
+  downloadInfoSchema,
+  downloadsRequestSchema,
+  upstreamFilterSchema,
+} from "./downloads.js";
+import {
   journalEntrySchema,
   journalRequestSchema,
   organizationRequestSchema,
@@ -111,6 +119,23 @@ export const manageEndpoints = {
     input: journalRequestSchema,
     output: Type.Array(journalEntrySchema),
   }),
+  listDownloads: endpoint("get", "/manage/downloads", "List who fetched a project's files", {
+    input: downloadsRequestSchema,
+    output: Type.Array(downloadInfoSchema),
+  }),
+  listUpstream: endpoint("get", "/manage/upstream", "List cached upstream files", {
+    input: upstreamFilterSchema,
+    output: Type.Array(cachedFileInfoSchema),
+  }),
+  audit: endpoint(
+    "get",
+    "/manage/audit",
+    "List the versions that have advisories, and who fetched them",
+    {
+      input: auditRequestSchema,
+      output: auditReportSchema,
+    },
+  ),
   prune: endpoint(
     "post",
     "/manage/prune",

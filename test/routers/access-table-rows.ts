@@ -67,6 +67,7 @@ const ROWS = [
   ["GET /", "anyUser", 200],
   ...readRows(200, "/project/:project/", "/project/:project/:version/"),
   ...readRows(301, "/project/:project", "/project/:project/:version"),
+  ["GET /_/web/audit", "operator", 200],
   ["GET /_/web/style.css", "anyone", 200],
 
   ["POST /legacy/", "publisher", 200, (request, { attach }) => attach(request, "2.0")],
@@ -118,6 +119,14 @@ const ROWS = [
     200,
     (request, { project }) => request.query({ project }),
   ],
+  [
+    "GET /manage/downloads",
+    "managerReads",
+    200,
+    (request, { project }) => request.query({ project }),
+  ],
+  ["GET /manage/upstream", "operator", 200],
+  ["GET /manage/audit", "operator", 200],
   ["POST /manage/prune", "operator", 200, json({ keep: 0 })],
   [
     "POST /manage/prune",

@@ -41,6 +41,7 @@ const CREDENTIALS = {
 
 async function startClosedIndex(caller) {
   const index = await startIndex({
+    downloads: true,
     access: {
       read: "authenticated",
       authorize: ({ username }) => (username === "denied" ? false : undefined),

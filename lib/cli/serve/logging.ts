@@ -1,5 +1,6 @@
 import type { RequestHandler } from "express";
 import { pino } from "pino";
+import { watchCaller } from "../../http/callers.js";
 import type { Logger } from "../../registry/index.js";
 import { printable } from "../output.js";
 import type { Settings } from "../settings.js";
@@ -17,17 +18,23 @@ export function createLogger({ quiet }: Settings): Logger {
   );
 }
 
-/** Logs each request as it ends. Headers and the query are left out, as they may hold secrets. */
+/**
+ * Logs each request as it ends, with its user and the id of their token. Headers and the query are
+ * left out, as they may hold secrets.
+ */
 export function logRequests(logger: Logger): RequestHandler {
   return (request, response, next) => {
     const started = performance.now();
     const { method, path } = request;
     const address = request.socket.remoteAddress;
+    const slot = watchCaller(request);
     response.once("close", () => {
       const status = response.headersSent ? response.statusCode : undefined;
       const ms = Math.round((performance.now() - started) * 10) / 10;
       const message = response.writableFinished ? "request" : "request cut short";
-      logger.info({ method, path, status, ms, address }, message);
+      const user = slot.caller?.actor;
+      const tokenId = slot.caller?.token?.record.id;
+      logger.info({ method, path, status, ms, address, user, tokenId }, message);
     });
     next();
   };

@@ -20,7 +20,7 @@ const HOUR_MS = 3_600_000;
 export class Download {
   private constructor(
     private readonly reader: Reader,
-    private readonly view: ProjectView,
+    readonly view: ProjectView,
     readonly file: FileRow,
     readonly blob: BlobReference,
   ) {}

@@ -22,9 +22,13 @@ export function counted(count: number, one: string, many = `${one}s`): string {
 
 /** The day of a timestamp, in UTC. */
 export function day(timestamp: string): Content {
+  return markup`<time datetime="${timestamp.slice(0, 10)}">${dayText(timestamp)}</time>`;
+}
+
+/** The same as plain text, such as `31 Jan 2030`. */
+export function dayText(timestamp: string): string {
   const date = new Date(timestamp);
-  const text = `${date.getUTCDate()} ${MONTHS[date.getUTCMonth()]} ${date.getUTCFullYear()}`;
-  return markup`<time datetime="${timestamp.slice(0, 10)}">${text}</time>`;
+  return `${date.getUTCDate()} ${MONTHS[date.getUTCMonth()]} ${date.getUTCFullYear()}`;
 }
 
 /** Text cut to a length that suits its place on a page. */

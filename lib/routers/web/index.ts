@@ -3,6 +3,7 @@ import { param, projectPath, queryOf, redirect, redirectToLink } from "../../htt
 import { sendPage } from "../../http/pages.js";
 import type { Area, Route, Site } from "../../http/site.js";
 import { recentlyReleased, releaseNotFound, searchProjects } from "../../registry/index.js";
+import { AUDIT_PATH, auditHandler } from "./audit-page.js";
 import { indexUrlOf } from "./commands.js";
 import { homePage } from "./home-page.js";
 import { htmlErrors, linksFrom } from "./layout.js";
@@ -25,6 +26,7 @@ export const webArea: Area = {
     return [
       { ...page, path: "/", handle: homeHandler(site) },
       ...PROJECT_PATHS.map((path) => ({ ...page, path, handle: projectHandler(site) })),
+      { ...page, path: AUDIT_PATH, handle: auditHandler(site) },
       stylesheetRoute(site),
     ];
   },
@@ -84,10 +86,12 @@ function projectHandler(site: Site): Route["handle"] {
       filesPage: pageNumber(query, "files"),
       historyPage: query.has("history") ? pageNumber(query, "history") : undefined,
     };
+    const trend = await site.features.downloads.recording?.trendOf(catalog, view);
     await sendPage(catalog, request, response, {
-      subject: view,
+      subject: trend ? { key: view.key, stamp: `${view.stamp} ${trend.stamp}` } : view,
       variant: `web ${path} ${JSON.stringify(choice)}`,
-      render: () => projectPage(site, catalog, linksFrom(site, request), view, release, choice),
+      render: () =>
+        projectPage(site, catalog, linksFrom(site, request), view, release, { ...choice, trend }),
     });
   };
 }

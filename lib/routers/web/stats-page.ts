@@ -3,6 +3,7 @@ import { projectPath } from "../../http/links.js";
 import type { Rendered } from "../../http/pages.js";
 import type { Site } from "../../http/site.js";
 import type { Sizes } from "../../registry/index.js";
+import { AUDIT_PATH } from "./audit-page.js";
 import { counted, formatSize } from "./format.js";
 import { markup } from "./html.js";
 import { isBrowsable, linksFrom, renderPage } from "./layout.js";
@@ -28,6 +29,7 @@ export function statsPage(site: Site, request: Request, { total, largest }: Size
     </tr></thead>
     <tbody>${rows}</tbody>
   </table>`;
+  const hasAudit = isBrowsable(site) && site.features.downloads.recording !== undefined;
   return renderPage(site, link, {
     title: "Stats",
     current: "/stats/",
@@ -37,7 +39,8 @@ export function statsPage(site: Site, request: Request, { total, largest }: Size
     body: markup`<section>
       <h2>Largest projects</h2>
       ${rows.length > 0 ? table : markup`<p class="empty">There are no projects yet.</p>`}
-    </section>`,
+    </section>
+    ${hasAudit && markup`<p class="note">Operators can also see the <a href="${link(AUDIT_PATH)}">audit</a>: which versions have advisories, and who fetched them.</p>`}`,
   });
 }
 

@@ -23,7 +23,12 @@ function operation({ method, summary, input, output, creates }: Endpoint): Part 
     const fields = Object.entries(input.properties);
     return {
       ...common,
-      parameters: fields.map(([name, schema]) => ({ name, in: "query", schema })),
+      parameters: fields.map(([name, schema]) => ({
+        name,
+        in: "query",
+        ...(input.required?.includes(name) && { required: true }),
+        schema,
+      })),
     };
   }
   const required = input.required !== undefined;

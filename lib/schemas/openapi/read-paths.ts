@@ -34,6 +34,7 @@ export function readPaths(service: Service): Part {
     "/": page("getHomePage", "List and search projects", []),
     "/project/{project}/": page("getProjectPage", "A project at its latest release", [404]),
     "/project/{project}/{version}/": page("getReleasePage", "One release", [404]),
+    "/_/web/audit": page("getAuditPage", "The audit, for operators", [403, 404]),
     "/_/web/style.css": read("Pages", "getStylesheet", "The stylesheet of the pages", {
       security: [],
       responses: { 200: answer("The stylesheet.", text, ["text/css"]), ...notModified },
@@ -154,13 +155,18 @@ function integrityPaths({ names }: Service): Part {
   };
 }
 
-function page(operationId: string, summary: string, statuses: readonly 404[]): Part {
+function page(operationId: string, summary: string, statuses: readonly (403 | 404)[]): Part {
   const html = (description: string): Part => answer(description, text, ["text/html"]);
   return read("Pages", operationId, summary, {
     responses: {
       200: html("The page."),
       401: html("Credentials are missing or not valid."),
-      ...Object.fromEntries(statuses.map((status) => [status, html("It is unknown.")])),
+      ...Object.fromEntries(
+        statuses.map((status) => [
+          status,
+          html(status === 403 ? "The caller may not see it." : "It is unknown."),
+        ]),
+      ),
     },
   });
 }

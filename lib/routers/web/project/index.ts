@@ -9,11 +9,13 @@ import {
   type ProjectView,
   type ReleaseView,
   releaseYank,
+  type Trend,
 } from "../../../registry/index.js";
 import { pipInstall } from "../commands.js";
 import { clip, day, factRow } from "../format.js";
 import { type Content, type Markup, markup } from "../html.js";
 import { type Link, renderPage } from "../layout.js";
+import { downloadsSection } from "./downloads.js";
 import { readReleaseFacts } from "./facts.js";
 import { filesSection, provenanceSummary } from "./files.js";
 import { historySection } from "./history.js";
@@ -32,6 +34,8 @@ export interface ProjectChoice {
   readonly filesPage: number;
   /** By default, the page that has the release shown. */
   readonly historyPage: number | undefined;
+  /** Absent unless downloads are recorded. */
+  readonly trend: Trend | undefined;
 }
 
 /** The page of one release, or without `pinned`, of the project and its latest release. */
@@ -79,7 +83,7 @@ export async function projectPage(
     body: markup`${statusNotice(row)}${yankNotice(release)}${vulnerabilityNotice(vulnerabilities)}
       <div class="columns">
         <div>${sectionsWithJumps(sections)}</div>
-        <div class="side">${metadataSidebar(row, release, metadata)}</div>
+        <div class="side">${choice.trend && downloadsSection(choice.trend)}${metadataSidebar(row, release, metadata)}</div>
       </div>`,
   });
 }

@@ -1,0 +1,140 @@
+import type { Command } from "commander";
+import type { AuditReport, AuditRequest, Finding } from "../../schemas/downloads.js";
+import { jsonFlag, listingFlag, oneOf } from "../flags.js";
+import { counted, formatSize, formatTime, note, print, printJson } from "../output.js";
+import { printList, printTable } from "../output.js";
+import { withRegistry } from "../with-registry.js";
+
+const ANONYMOUS = "(anonymous)";
+
+/** Adds `downloads`, `upstream list` and `audit`. */
+export function addDownloadCommands(program: Command): void {
+  program
+    .command("downloads <project> [version]")
+    .description("show who fetched a project or one of its versions, oldest first")
+    .option("--since <day>", "only from this day on, such as 2030-01-31")
+    .addOption(jsonFlag())
+    .action(listDownloads);
+  program
+    .command("upstream")
+    .description("look into the cache of upstream files")
+    .command("list", { isDefault: true })
+    .description("list the cached wheels and source distributions")
+    .option("--project <name>", "only this project's")
+    .addOption(jsonFlag())
+    .action(listUpstream);
+  program
+    .command("audit")
+    .description("show the versions that have advisories, worst first, and who fetched them")
+    .option("--project <name>", "only this project's")
+    .option(
+      "--severity <level>",
+      "only malware, and what is at least low, medium, high or critical",
+      oneOf("low", "medium", "high", "critical"),
+    )
+    .addOption(listingFlag())
+    .addOption(jsonFlag())
+    .action(audit);
+}
+
+async function listDownloads(
+  project: string,
+  version: string | undefined,
+  { since, json }: { since?: string; json?: boolean },
+  command: Command,
+): Promise<void> {
+  const request = { project, version, since };
+  const rows = await withRegistry(command, ({ downloads }) => downloads.list(request));
+  const hasIndexes = rows.some(({ index }) => index !== "main");
+  printList(
+    rows,
+    { json },
+    {
+      LAST: ({ lastAt }) => formatTime(lastAt),
+      VERSION: (row) => row.version,
+      USER: ({ user }) => user ?? ANONYMOUS,
+      TOKEN: ({ tokenId }) => tokenId,
+      ...(hasIndexes && { INDEX: ({ index }: { index: string }) => index }),
+      FROM: ({ heldIn }) => heldIn ?? "upstream",
+      INSTALLER: ({ installer, installerVersion, ci }) =>
+        [installer, installerVersion, ci && "(CI)"].filter(Boolean).join(" "),
+      COUNT: ({ count }) => count,
+      PARTIAL: ({ partial }) => partial,
+      FILE: ({ filename }) => filename,
+    },
+  );
+}
+
+async function listUpstream(
+  { project, json }: { project?: string; json?: boolean },
+  command: Command,
+): Promise<void> {
+  const files = await withRegistry(command, (registry) => registry.listUpstream({ project }));
+  printList(
+    files,
+    { json },
+    {
+      PROJECT: (file) => file.project,
+      VERSION: ({ version }) => version,
+      SIZE: ({ size }) => formatSize(size),
+      USED: ({ lastUsedAt }) => formatTime(lastUsedAt),
+      FILE: ({ filename }) => filename,
+    },
+  );
+}
+
+async function audit(
+  { project, severity, json }: AuditRequest & { json?: boolean },
+  command: Command,
+): Promise<void> {
+  const report = await withRegistry(command, (registry) => registry.audit({ project, severity }), {
+    sources: true,
+  });
+  if (json) return printJson(report);
+  for (const finding of report.findings) printFinding(finding, report);
+  for (const { project: name, advisories } of report.namesakes) {
+    print(
+      `${name} is private, and not the public malware of that name (${advisories.join(", ")}).`,
+    );
+  }
+  note(summaryOf(report));
+}
+
+function printFinding(finding: Finding, { downloadsSince }: AuditReport): void {
+  const { project, version, advisories, fetchedBy } = finding;
+  print(`${project} ${version}: ${gravityOf(finding)}, ${whereabouts(finding)}`);
+  for (const advisory of advisories) {
+    const { id, summary, fixedIn } = advisory;
+    const fix = fixedIn.length > 0 ? `, fixed in ${fixedIn.join(", ")}` : "";
+    print(`  ${id} (${gravityOf(advisory)}${fix}) ${summary}`.trimEnd());
+  }
+  if (downloadsSince !== null && fetchedBy.length === 0) print("  No download is recorded.");
+  printTable(fetchedBy, {
+    "  FETCHED BY": ({ user }) => `  ${user ?? ANONYMOUS}`,
+    FIRST: ({ firstAt }) => formatTime(firstAt),
+    LAST: ({ lastAt }) => formatTime(lastAt),
+    COUNT: ({ count }) => count,
+    PARTIAL: ({ partial }) => partial,
+    TOKENS: ({ tokenIds }) => (tokenIds.length > 1 ? `${tokenIds.length} tokens` : tokenIds[0]),
+  });
+  print("");
+}
+
+function gravityOf({ malware, severity }: Pick<Finding, "malware" | "severity">): string {
+  return malware ? "malware" : (severity ?? "unscored");
+}
+
+function whereabouts({ origin, held, heldIn }: Finding): string {
+  if (origin === "upstream") return held ? "cached from upstream" : "from upstream, since evicted";
+  return held ? `private, in ${heldIn.join(", ")}` : "private, since deleted";
+}
+
+function summaryOf({ findings, knownAdvisories, downloadsSince }: AuditReport): string {
+  if (knownAdvisories === 0) {
+    return "No advisories are stored, so nothing was checked. Run `advisories sync` or `advisories import`.";
+  }
+  const downloads = downloadsSince
+    ? `Downloads are shown from ${downloadsSince} on.`
+    : "Downloads are not recorded.";
+  return `Found ${counted(findings.length, "affected version")}. Advisories known: ${knownAdvisories}. ${downloads}`;
+}

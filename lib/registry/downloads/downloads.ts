@@ -1,0 +1,117 @@
+import { type Static, type TObject, Type } from "@sinclair/typebox";
+import { normalizeName } from "../../python/names.js";
+import {
+  type AuditReport,
+  type AuditRequest,
+  auditRequestSchema,
+  type CachedFileInfo,
+  type DownloadInfo,
+  type DownloadsRequest,
+  type UpstreamFilter,
+  upstreamFilterSchema,
+} from "../../schemas/downloads.js";
+import type { Caller } from "../access/caller.js";
+import { requireOperator } from "../access/permissions.js";
+import { Catalog } from "../catalog/catalog.js";
+import { adapterOf, type Deployment, type Index } from "../kernel/deployment.js";
+import { inputCheck, optionError } from "../kernel/errors.js";
+import type { Feature, FeatureState } from "../kernel/feature.js";
+import type { Scheduler } from "../kernel/jobs.js";
+import { Recording } from "./recording.js";
+import { ROW } from "./rows.js";
+import { TOTALS } from "./totals.js";
+import { RECEIPT } from "./writer.js";
+
+/** What is held, and who fetched it. */
+export interface DownloadOperations {
+  readonly downloads: {
+    /** Who fetched a project's files, oldest first. For operators, and for the project's Owners. */
+    list(request: DownloadsRequest): Promise<DownloadInfo[]>;
+  };
+  /** Lists the distributions in the cache of upstream files. For operators. */
+  listUpstream(filter?: UpstreamFilter): Promise<CachedFileInfo[]>;
+  /** Finds the versions with advisories that any index holds or has served. For operators. */
+  audit(request?: AuditRequest): Promise<AuditReport>;
+}
+
+/** What the feature keeps. It is empty while the option is off. */
+export interface DownloadsState extends FeatureState {
+  readonly recording?: Recording;
+}
+
+const DEFAULT_KEEP_DAYS = 90;
+const EXPIRE_EVERY_MS = 6 * 3_600_000;
+
+const queries = (): Promise<typeof import("./queries.js")> => import("./queries.js");
+
+const checkFilter = inputCheck("upstream filter", upstreamFilterSchema);
+const checkAudit = inputCheck("audit request", auditRequestSchema);
+
+const options = {
+  downloads: Type.Optional(
+    Type.Unsafe<boolean | { keepDays?: number }>({
+      type: ["object", "boolean"],
+      description: "Records who downloads what. Off in the library, and on in the command.",
+      additionalProperties: false,
+      properties: {
+        keepDays: Type.Integer({
+          minimum: 1,
+          maximum: 3650,
+          default: DEFAULT_KEEP_DAYS,
+          description: "How long a download is remembered.",
+        }),
+      },
+    }),
+  ),
+};
+
+function start(
+  { adapter, settings }: Deployment,
+  { downloads: given }: Static<TObject<typeof options>>,
+  { jobs }: { jobs: Scheduler },
+): DownloadsState {
+  if (!given) return {};
+  if (adapter === undefined) {
+    throw optionError("downloads needs storage that it can write to; put this one in sources");
+  }
+  const { keepDays = DEFAULT_KEEP_DAYS } = given === true ? {} : given;
+  const recording = new Recording(adapter, settings.logger, keepDays);
+  jobs.add({
+    name: "expire-downloads",
+    everyMs: EXPIRE_EVERY_MS,
+    run: async (signal) => (await queries()).expire(adapter, recording.firstDay, signal),
+  });
+  return { recording, close: () => recording.close() };
+}
+
+/** The record of downloads, and the audit that draws on it. They belong to the deployment. */
+export const downloads = {
+  options,
+  recordKinds: [ROW, TOTALS, RECEIPT],
+  start,
+  operations: (
+    index: Index,
+    caller: Caller,
+    { recording }: DownloadsState,
+  ): DownloadOperations => ({
+    downloads: {
+      list: async (request) => (await queries()).listDownloads(index, caller, recording, request),
+    },
+    async listUpstream(filter = {}) {
+      requireOperator(caller, "list cached upstream files");
+      const { project } = checkFilter(filter);
+      return (await queries()).listCached(
+        adapterOf(index.deployment),
+        project && normalizeName(project),
+      );
+    },
+    async audit(request = {}) {
+      requireOperator(caller, "audit the index");
+      return (await queries()).audit(
+        await Catalog.open(index, caller),
+        recording,
+        checkAudit(request),
+      );
+    },
+  }),
+} satisfies Feature;

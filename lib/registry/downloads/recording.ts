@@ -1,0 +1,95 @@
+import type { Adapter } from "../../storage/index.js";
+import type { Catalog } from "../catalog/catalog.js";
+import type { Download } from "../catalog/downloads.js";
+import type { ProjectView } from "../catalog/project-view.js";
+import type { FeatureState } from "../kernel/feature.js";
+import type { Logger } from "../kernel/host.js";
+import { daysAgo } from "./days.js";
+import { Recorder } from "./recorder.js";
+import { type Holder, isSameHolder } from "./rows.js";
+import { CHART_DAYS, TOTALS } from "./totals.js";
+
+/** Whole downloads on each of the last few days, today last. */
+export interface Trend {
+  readonly days: readonly { readonly day: string; readonly count: number }[];
+  /** Changes whenever they do. */
+  readonly stamp: string;
+}
+
+/** With the recorder's own delay, this keeps a chart within 10 seconds of the truth. */
+const TREND_MS = 4000;
+const TREND_BYTES = CHART_DAYS * 120;
+
+/** A deployment's record of downloads, while the option is on. */
+export class Recording implements FeatureState {
+  readonly #recorder: Recorder;
+
+  constructor(
+    private readonly adapter: Adapter,
+    logger: Logger,
+    private readonly keepDays: number,
+  ) {
+    this.#recorder = new Recorder(adapter, logger);
+  }
+
+  /** The oldest day that is kept. Only a day that ended `keepDays` ago has expired. */
+  get firstDay(): string {
+    return daysAgo(this.keepDays);
+  }
+
+  /**
+   * Notes that the caller is being sent a download, or a part of it. Call the result once all of it
+   * has gone. Core metadata and signatures are not noted.
+   */
+  begin(
+    { index, caller }: Catalog,
+    { view, file, blob }: Download,
+    userAgent = "",
+  ): (() => void) | undefined {
+    if (blob.key !== file.blob) return undefined;
+    return this.#recorder.begin({
+      project: view.row.name,
+      release: file.release,
+      user: caller.actor,
+      tokenId: caller.token?.record.id ?? null,
+      index: index.name,
+      filename: file.filename,
+      holder: holderOf(index.name, view),
+      userAgent,
+    });
+  }
+
+  /** How often a project was downloaded through the catalog's index. It names nobody. */
+  trendOf(catalog: Catalog, view: ProjectView): Promise<Trend> {
+    const { name } = catalog.index;
+    const load = async (): Promise<Trend> => {
+      const totals = await TOTALS.get(this.adapter, view.row.name);
+      const shown = (totals?.value.series ?? []).filter(
+        (series) => series.index === name && isSameHolder(series, holderOf(name, view)),
+      );
+      const length = Math.min(CHART_DAYS, this.keepDays + 1);
+      const days = Array.from({ length }, (_, at) => {
+        const day = daysAgo(length - 1 - at);
+        return { day, count: shown.reduce((sum, series) => sum + (series.days[day] ?? 0), 0) };
+      });
+      return { days, stamp: `${days[0]?.day} ${days.map(({ count }) => count).join()}` };
+    };
+    const stamp = `${view.stamp} ${Math.floor(Date.now() / TREND_MS)}`;
+    return catalog.derive({ key: view.key, stamp }, "downloads", load, () => TREND_BYTES);
+  }
+
+  /** Writes what this process has noted, so that a read which follows finds it. It never rejects. */
+  async flush(): Promise<void> {
+    await this.#recorder.flush();
+  }
+
+  close(): Promise<void> {
+    return this.#recorder.close();
+  }
+}
+
+function holderOf(index: string, { origin, row }: ProjectView): Holder {
+  return origin === "upstream"
+    ? { heldIn: null, projectId: null }
+    : { heldIn: index, projectId: row.id ?? null };
+}

@@ -1,0 +1,92 @@
+import { createHash } from "node:crypto";
+import { RecordKind } from "../kernel/record-kind.js";
+import { type Installer, OTHER_INSTALLER } from "./installer.js";
+
+/** Whose file was sent. */
+export interface Holder {
+  /** The index that holds it, or null for an upstream's file. */
+  readonly heldIn: string | null;
+  /** Tells the project there from an earlier, deleted one of the same name. */
+  readonly projectId: string | null;
+}
+
+/** The fetches of one file, through one index, by one installer. Times are in milliseconds. */
+export interface Tally extends Holder, Installer {
+  readonly index: string;
+  readonly filename: string;
+  /** How often we began to send the file or a part of it. */
+  begun: number;
+  /** How many of those sent all of it. */
+  whole: number;
+  firstAt: number;
+  lastAt: number;
+}
+
+/** What one user fetched of one release on one day, with one token. */
+export interface Row {
+  readonly project: string;
+  /** The release's key. */
+  readonly release: string;
+  readonly day: string;
+  readonly user: string | null;
+  readonly tokenId: string | null;
+  readonly tallies: Tally[];
+}
+
+/**
+ * Its id is `<project>/<release>/<day>/<hash of who>`. A write thus touches only the small rows of
+ * those who have just fetched, and a question about a project or a release reads only its own.
+ */
+export const ROW = new RecordKind<Row>("download", { backup: "bookkeeping", cache: "never" });
+
+/** A row's callers choose their `User-Agent`, so past this many tallies new installers are `other`. */
+const MOST_TALLIES = 64;
+/** Keeps an id within the limit of storage, however long an upstream's version is. */
+const LONGEST_RELEASE = 200;
+
+/** How the ids of a project's rows begin, or of one release's. */
+export function rowPrefix(project: string, release?: string): string {
+  return `${project}/${release === undefined ? "" : `${release.slice(0, LONGEST_RELEASE)}/`}`;
+}
+
+export function rowId({ project, release, day, user, tokenId }: Row): string {
+  const hash = createHash("sha256").update(JSON.stringify([release, user, tokenId]));
+  return `${rowPrefix(project, release)}${day}/${hash.digest("hex").slice(0, 24)}`;
+}
+
+/** Adds a tally to a row's, which it changes. It says whether the row has one more now. */
+export function addTally(tallies: Tally[], added: Tally): boolean {
+  let known = tallies.find((tally) => isAlike(tally, added));
+  if (known === undefined && tallies.length >= MOST_TALLIES) {
+    added = { ...added, ...OTHER_INSTALLER };
+    known = tallies.find((tally) => isAlike(tally, added));
+  }
+  if (known === undefined) return tallies.push({ ...added }) > 0;
+  known.begun += added.begun;
+  known.whole += added.whole;
+  known.firstAt = Math.min(known.firstAt, added.firstAt);
+  known.lastAt = Math.max(known.lastAt, added.lastAt);
+  return false;
+}
+
+/** A new row with the tallies of both. */
+export function mergedRow(stored: Row | undefined, added: Row): Row {
+  const tallies = stored?.tallies.map((tally) => ({ ...tally })) ?? [];
+  for (const tally of added.tallies) addTally(tallies, tally);
+  return { ...added, tallies };
+}
+
+export function isSameHolder(a: Holder, b: Holder): boolean {
+  return a.heldIn === b.heldIn && a.projectId === b.projectId;
+}
+
+function isAlike(a: Tally, b: Tally): boolean {
+  return (
+    a.filename === b.filename &&
+    a.installer === b.installer &&
+    a.installerVersion === b.installerVersion &&
+    a.ci === b.ci &&
+    a.index === b.index &&
+    isSameHolder(a, b)
+  );
+}

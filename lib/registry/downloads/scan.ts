@@ -1,0 +1,34 @@
+import type { Adapter } from "../../storage/index.js";
+import type { Stored } from "../kernel/record-kind.js";
+import { giveWay } from "../kernel/slices.js";
+import { ROW, type Row, rowPrefix } from "./rows.js";
+
+const PAGE_SIZE = 500;
+/** After a jump, a few rows tell whether to read on. */
+const PEEK_SIZE = 20;
+
+/**
+ * Yields, a page at a time, the wanted rows under a prefix, from `firstDay` on. A release's rows are
+ * in order of day, and once one is not wanted, no later one of that release may be. The scan jumps
+ * over them, so its cost follows what is wanted and not what is stored.
+ */
+export async function* scanRows(
+  adapter: Adapter,
+  prefix: string,
+  isWanted: (row: Row) => boolean,
+  firstDay = "",
+): AsyncGenerator<Stored<Row>[]> {
+  let after: string | undefined;
+  for (let limit = PEEK_SIZE; ; await giveWay()) {
+    const query = { kind: ROW.name, prefix: prefix || undefined, after, limit };
+    const page = (await adapter.listRecords(query)) as Stored<Row>[];
+    yield page.filter(({ value }) => value.day >= firstDay && isWanted(value));
+    const last = page[limit - 1];
+    if (last === undefined) return;
+    const { project, release, day } = last.value;
+    // A tilde sorts after every day.
+    const jump = !isWanted(last.value) ? "~" : day < firstDay ? firstDay : undefined;
+    after = jump === undefined ? last.id : rowPrefix(project, release) + jump;
+    limit = jump === undefined ? PAGE_SIZE : PEEK_SIZE;
+  }
+}
