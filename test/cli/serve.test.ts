@@ -67,7 +67,8 @@ test("a closed index logs and counts requests, with no secret and no project's n
   expect(metrics).toContain('_count{method="GET",route="unmatched",status="404"} 1');
   expect(metrics).not.toContain("private-name");
 
-  await command("token", "revoke", (await json("token", "list"))[0].id);
+  const [{ id: tokenId }] = await json("token", "list");
+  await command("token", "revoke", tokenId);
   await request.get("/simple/private-name/").set(bearer(token)).expect(401);
 
   await rm(path.join(data, "blobs"), { recursive: true });
@@ -76,8 +77,16 @@ test("a closed index logs and counts requests, with no secret and no project's n
   const { stderr } = await server.stop();
   expect(logOf(stderr).slice(0, 2)).toMatchObject([
     { msg: "request", method: "GET", path: "/simple/private-name/", status: 401 },
-    { msg: "request", method: "GET", path: "/simple/private-name/", status: 200 },
+    {
+      msg: "request",
+      method: "GET",
+      path: "/simple/private-name/",
+      status: 200,
+      user: "ada",
+      tokenId,
+    },
   ]);
+  expect(logOf(stderr)[0]).not.toHaveProperty("user");
   const basic = Buffer.from(`__token__:${token}`).toString("base64");
   for (const secret of [token.slice(-40), basic.slice(-40), "hunter2", "s".repeat(32)]) {
     expect(stderr).not.toContain(secret);

@@ -21,11 +21,20 @@ async function startSite(options = {}) {
   return { ...index, url: `${await listen(app)}/tools/python` };
 }
 
-async function startSampleSite() {
+async function startSampleSite(options = {}) {
   const sigstore = await createSigstore();
-  const site = await startSite({ integrity: { trustedRoot: sigstore.trustedRoot } });
+  const site = await startSite({ integrity: { trustedRoot: sigstore.trustedRoot }, ...options });
   await publishSamples(site.registry, sigstore);
   return site;
+}
+
+/** Downloads each file of the sample project, so that its chart and the audit have something to show. */
+async function fetchSamples({ registry, request }, token) {
+  const { releases } = await registry.getProject("acme-ledger");
+  for (const { filename } of releases.flatMap(({ files }) => files)) {
+    await request.get(`/packages/acme-ledger/${filename}`).auth("__token__", token).expect(200);
+  }
+  await registry.downloads.list({ project: "acme-ledger" });
 }
 
 /** A tab that notes each policy violation, script error and request for anything but our pages. */
@@ -61,9 +70,12 @@ test.each([
   ["light", "a desktop", DESKTOP, "rgb(255, 255, 255)"],
   ["dark", "a phone", PHONE, "rgb(15, 20, 27)"],
 ])("pages pass axe and fit, %s on %s", async (colorScheme, _, viewport, background) => {
-  const site = await startSampleSite();
+  const site = await startSampleSite({ downloads: true });
+  const operator = await site.token("root", { operator: true });
+  await fetchSamples(site, operator);
   for (let n = 0; n < 30; n += 1) await site.publish({ name: "nightly", version: `0.${n}` });
-  const { page, problems } = await openTab(site, { colorScheme, viewport });
+  const httpCredentials = { username: "__token__", password: operator };
+  const { page, problems } = await openTab(site, { colorScheme, viewport, httpCredentials });
   for (const path of [
     "/",
     "/?q=nothing",
@@ -73,12 +85,14 @@ test.each([
     "/project/nightly/?history=2",
     "/project/missing/",
     "/stats/",
+    "/_/web/audit",
   ]) {
     await page.goto(site.url + path);
     expect(await page.evaluate("getComputedStyle(document.body).backgroundColor")).toBe(background);
     expect(await violationsOn(page), path).toEqual([]);
     expect(await overflowOf(page), path).toBe(0);
   }
+  expect(await page.innerText(".fetchers")).toContain("root");
   expect(problems).toEqual([]);
 });
 
