@@ -38,6 +38,7 @@ export type {
   AdvisoryImport,
   AdvisoryImportOptions,
 } from "./registry/reports/advisories/import.js";
+export type { AdvisoryStatus, AdvisorySync } from "./schemas/advisory-sync.js";
 export type {
   AuditReport,
   AuditRequest,

@@ -51,6 +51,8 @@ const calls: {
   listUpstream: (registry, _, filter) => registry.listUpstream(filter),
   audit: (registry, _, request) => registry.audit(request),
   prune: (registry, _, request) => registry.prune(request),
+  advisoryStatus: ({ advisories }) => advisories.status(),
+  syncAdvisories: ({ advisories }, _, request) => advisories.sync(request),
   switchProvenance: ({ provenance }, _, { enabled }) => provenance.setEnabled(enabled),
 };
 

@@ -1,5 +1,10 @@
 import { type TObject, type TSchema, Type } from "@sinclair/typebox";
 import {
+  advisoryStatusSchema,
+  advisorySyncRequestSchema,
+  advisorySyncSchema,
+} from "./advisory-sync.js";
+import {
   auditReportSchema,
   auditRequestSchema,
   cachedFileInfoSchema,
@@ -142,6 +147,13 @@ export const manageEndpoints = {
     "List old dev and pre-releases, and with `apply` delete them",
     { input: pruneRequestSchema, output: pruneReportSchema },
   ),
+  advisoryStatus: endpoint("get", "/manage/advisories", "Show when advisories were last synced", {
+    output: advisoryStatusSchema,
+  }),
+  syncAdvisories: endpoint("post", "/manage/advisories/sync", "Catch up with OSV's folder now", {
+    input: advisorySyncRequestSchema,
+    output: advisorySyncSchema,
+  }),
   switchProvenance: endpoint("put", "/manage/provenance", "Switch the integrity API on or off", {
     input: exactly({ enabled: Type.Boolean() }),
   }),

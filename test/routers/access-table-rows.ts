@@ -127,6 +127,9 @@ const ROWS = [
   ],
   ["GET /manage/upstream", "operator", 200],
   ["GET /manage/audit", "operator", 200],
+  ["GET /manage/advisories", "operator", 200],
+  // Only one who may sync learns that this index follows no folder.
+  ["POST /manage/advisories/sync", "operator", 501],
   ["POST /manage/prune", "operator", 200, json({ keep: 0 })],
   [
     "POST /manage/prune",

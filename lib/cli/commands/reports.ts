@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import type { Operations } from "../../registry/index.js";
 import type { ObservationFilter } from "../../schemas/observation.js";
 import { actorFlag, jsonFlag, oneOf } from "../flags.js";
 import { formatTime, note, print, printJson, printList } from "../output.js";
@@ -51,32 +52,57 @@ async function listObservations(
   );
 }
 
-/** Adds `advisories import`. */
+/** Adds `advisories import`, `advisories sync` and `advisories status`. */
 export function addAdvisoryCommands(program: Command): void {
-  program
+  const advisories = program
     .command("advisories")
-    .description("import known vulnerabilities")
+    .description("import or sync known vulnerabilities and malware");
+  advisories
     .command("import")
     .description("import OSV records; if one is broken, none is stored")
     .argument("<path>", "a JSON file, a folder or a zip")
     .option("--skip-invalid", "warn of broken records, and store the others")
     .addOption(actorFlag())
     .addOption(jsonFlag())
-    .action(importAdvisories);
+    .action(async (path: string, flags: { skipInvalid?: boolean }, command: Command) => {
+      const { skipInvalid } = flags;
+      await store(command, (index) => index.advisories.import(path, { skipInvalid }));
+    });
+  advisories
+    .command("sync")
+    .description("catch up with the OSV folder that the config file's advisories.url names")
+    .option("--force", "read the dump, and withdraw the records that have left, however many")
+    .addOption(actorFlag())
+    .addOption(jsonFlag())
+    .action(async ({ force }: { force?: boolean }, command: Command) => {
+      await store(command, (index) => index.advisories.sync({ force }));
+    });
+  advisories
+    .command("status")
+    .description("show when a sync last succeeded")
+    .addOption(jsonFlag())
+    .action(showStatus);
 }
 
-async function importAdvisories(
-  path: string,
-  { skipInvalid, json }: { skipInvalid?: boolean; json?: boolean },
+async function store(
   command: Command,
+  work: (index: Operations) => Promise<{ warnings: string[] }>,
 ): Promise<void> {
-  const report = await asOperator(
-    command,
-    ({ advisories }) => advisories.import(path, { skipInvalid }),
-    { create: true },
-  );
-  const { added, updated, unchanged, ignored, warnings } = report;
+  const report = await asOperator(command, work, { create: true });
+  const { warnings, ...counts } = report;
   for (const warning of warnings) note(`warning: ${warning}`);
-  if (json) printJson(report);
-  else print(`${added} added, ${updated} updated, ${unchanged} unchanged, ${ignored} ignored`);
+  if (command.opts<{ json?: boolean }>().json) return printJson(report);
+  print(
+    Object.entries(counts)
+      .map(([outcome, count]) => `${String(count)} ${outcome}`)
+      .join(", "),
+  );
+}
+
+async function showStatus({ json }: { json?: boolean }, command: Command): Promise<void> {
+  const status = await withRegistry(command, ({ advisories }) => advisories.status());
+  if (json) return printJson(status);
+  print(`Folder: ${status.url ?? "none; set advisories.url"}`);
+  print(`Last success: ${formatTime(status.lastSuccessAt) ?? "never"}`);
+  if (status.error) print(`Failed at ${formatTime(status.lastAttemptAt)}: ${status.error}`);
 }

@@ -5,7 +5,7 @@ import { quote, RegistryError } from "../../kernel/errors.js";
 import { findRecords } from "../../kernel/many-records.js";
 import { type Advisory, readAdvisory, scoreAdvisory } from "./advisory.js";
 import { type OsvEntry, readOsvPath } from "./osv-files.js";
-import { ADVISORY_INDEX, storeAdvisories } from "./store.js";
+import { ADVISORY_INDEX, isFullBatch, storeAdvisories } from "./store.js";
 
 /** One OSV record, an array of them, or the path of a JSON file, a zip or a folder. */
 export type OsvInput = string | object | readonly object[];
@@ -27,8 +27,6 @@ export interface AdvisoryImport {
   warnings: string[];
 }
 
-const BATCH_ADVISORIES = 250;
-const BATCH_BYTES = 4 * 1024 * 1024;
 const FAULTS_NAMED = 10;
 
 /** Reads the input twice, to refuse it before anything is stored without holding it all. */
@@ -43,7 +41,7 @@ export async function importAdvisories(
   const report: AdvisoryImport = { added: 0, updated: 0, unchanged: 0, ignored: 0, warnings };
   const known = await findRecords(adapter, ADVISORY_INDEX, newestCopies.keys());
   for await (const batch of inBatches(input, newestCopies)) {
-    const outcomes = await storeAdvisories(deployment, caller, batch, known);
+    const outcomes = await storeAdvisories(deployment, caller, batch, { known });
     for (const outcome of outcomes) report[outcome] += 1;
     // An unchanged batch waits for nothing, and would keep other requests from their turn.
     await scheduler.yield();
@@ -117,7 +115,7 @@ async function* inBatches(
     if (newestCopies.get(read.vulnerability.id) !== entry.origin) continue;
     batch.set(read.vulnerability.id, (await scoreAdvisory(read)).advisory);
     bytes += read.bytes;
-    if (batch.size < BATCH_ADVISORIES && bytes < BATCH_BYTES) continue;
+    if (!isFullBatch(batch.size, bytes)) continue;
     yield [...batch.values()];
     batch.clear();
     bytes = 0;

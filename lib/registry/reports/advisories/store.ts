@@ -13,6 +13,8 @@ export interface AdvisoryIndex {
   readonly projects: readonly string[];
   /** Of what was imported, so that importing it again writes nothing. */
   readonly digest: string;
+  /** When the record says that it last changed, in milliseconds, if that is known. */
+  readonly modified?: number;
 }
 
 /** What became of one advisory. It is `ignored` when it names no Python project. */
@@ -44,27 +46,38 @@ export const ADVISORY_INDEX = new RecordKind<AdvisoryIndex>("advisory-index", {
 /** By advisory id, the index records that exist. */
 export type KnownAdvisories = ReadonlyMap<string, Stored<AdvisoryIndex>>;
 
-/**
- * Stores advisories with distinct ids in one commit. `known` may be out of date, since the commit
- * expects what it says of each advisory that changes.
- */
+/** How to store advisories. */
+export interface StoreOptions {
+  /** It may be out of date, since the commit expects what it says of each advisory that changes. */
+  readonly known?: KnownAdvisories;
+  /** Leaves a stored advisory as it is if it is newer than the one given. */
+  readonly keepNewer?: boolean;
+}
+
+/** Whether this many advisories, of this size in all, are enough for one commit. */
+export function isFullBatch(count: number, bytes: number): boolean {
+  return count >= 250 || bytes >= 4 * 1024 * 1024;
+}
+
+/** Stores advisories with distinct ids in one commit. */
 export function storeAdvisories(
   deployment: Deployment,
   caller: Caller,
   advisories: readonly Advisory[],
-  known: KnownAdvisories,
+  { known, keepNewer = false }: StoreOptions,
 ): Promise<Outcome[]> {
   let isFirstAttempt = true;
   return transact(deployment, caller, "advisory import", async (adapter) => {
     const all = advisories.map(({ vulnerability }) => vulnerability.id);
-    const stored = isFirstAttempt ? known : await findRecords(adapter, ADVISORY_INDEX, all);
+    const stored = (isFirstAttempt && known) || (await findRecords(adapter, ADVISORY_INDEX, all));
     isFirstAttempt = false;
     const change: Writes = { expect: [], putRecords: [], deleteRecords: [] };
     const result: Outcome[] = [];
     const ids: string[] = [];
     for (const advisory of advisories) {
       const { id } = advisory.vulnerability;
-      const outcome = await plan(adapter, advisory, stored.get(id), change);
+      const isKept = keepNewer && advisory.modified < (stored.get(id)?.value.modified ?? 0);
+      const outcome = isKept ? "unchanged" : await plan(adapter, advisory, stored.get(id), change);
       result.push(outcome);
       if (outcome === "added" || outcome === "updated") ids.push(id);
     }
@@ -88,7 +101,11 @@ async function plan(
 
   const earlier = known?.projects ?? [];
   const projects = withdrawn ? await keepReach(adapter, advisory, earlier) : advisory.projects;
-  const index: AdvisoryIndex = { projects: [...projects.keys()], digest };
+  const index: AdvisoryIndex = {
+    projects: [...projects.keys()],
+    digest,
+    ...(advisory.modified > 0 && { modified: advisory.modified }),
+  };
   writes.expect.push({ ...ADVISORY_INDEX.key(id), revision: stored?.revision ?? null });
   writes.putRecords.push(ADVISORY_INDEX.record(id, index));
   for (const [project, value] of projects) {

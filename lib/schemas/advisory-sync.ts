@@ -1,0 +1,61 @@
+import { type Static, Type } from "@sinclair/typebox";
+import { exactly, textOrNull, wholeNumber } from "./parts.js";
+
+/** The folder in which OSV publishes its records about PyPI. */
+export const OSV_FOLDER = "https://storage.googleapis.com/osv-vulnerabilities/PyPI/";
+export const DEFAULT_SYNC_MINUTES = 15;
+
+/** The `advisories` option. */
+export const advisoryOptionsSchema = exactly({
+  url: Type.String({
+    format: "uri",
+    pattern: "^https?://[^?#]+$",
+    "x-expected": `the http(s) URL of a folder, such as ${OSV_FOLDER}`,
+    description: "A folder with `all.zip`, `modified_id.csv` and a file for each record.",
+  }),
+  everyMinutes: Type.Optional(
+    Type.Number({
+      exclusiveMinimum: 0,
+      default: DEFAULT_SYNC_MINUTES,
+      description: "The pause between two syncs.",
+    }),
+  ),
+  allowHttp: Type.Optional(
+    Type.Boolean({ default: false, description: "Allows plain http beyond loopback." }),
+  ),
+});
+/** Where advisories come from. */
+export type AdvisoryOptions = Static<typeof advisoryOptionsSchema>;
+
+/** How to sync. */
+export const advisorySyncRequestSchema = exactly({
+  force: Type.Optional(
+    Type.Boolean({
+      description: "Reads the dump now, and withdraws the records that have left, however many.",
+    }),
+  ),
+});
+/** How to sync. */
+export type AdvisorySyncRequest = Static<typeof advisorySyncRequestSchema>;
+
+/** What a sync did, in advisories. */
+export const advisorySyncSchema = exactly({
+  added: wholeNumber,
+  updated: wholeNumber,
+  unchanged: wholeNumber,
+  ignored: wholeNumber,
+  departed: Type.Integer({ description: "Those that left the folder, and are now withdrawn." }),
+  warnings: Type.Array(Type.String()),
+});
+/** What a sync did, in advisories. */
+export type AdvisorySync = Static<typeof advisorySyncSchema>;
+
+/** How syncing has gone, in whichever process. */
+export const advisoryStatusSchema = exactly({
+  url: textOrNull({ description: "The folder, without credentials." }),
+  lastSuccessAt: textOrNull(),
+  lastAttemptAt: textOrNull(),
+  error: textOrNull({ description: "Why the last attempt failed, if it did." }),
+});
+/** How syncing has gone, in whichever process. */
+export type AdvisoryStatus = Static<typeof advisoryStatusSchema>;
