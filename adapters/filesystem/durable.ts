@@ -1,5 +1,6 @@
-import { mkdir, open } from "node:fs/promises";
+import { mkdir, open, writeFile } from "node:fs/promises";
 import path from "node:path";
+import type { Readable } from "node:stream";
 import pLimit from "p-limit";
 
 /** Node has four threads for all file and SQLite work. Slow flushes must leave some for readers. */
@@ -9,6 +10,17 @@ const flushes = pLimit(2);
 export async function flush(file: string, flags: "r" | "r+"): Promise<void> {
   const handle = await open(file, flags);
   try {
+    await flushes(() => handle.sync());
+  } finally {
+    await handle.close();
+  }
+}
+
+/** Writes a new file, for its owner alone, and flushes its bytes. */
+export async function writeDurably(file: string, content: Readable): Promise<void> {
+  const handle = await open(file, "wx", 0o600);
+  try {
+    await writeFile(handle, content);
     await flushes(() => handle.sync());
   } finally {
     await handle.close();

@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
-import { chmod, link, lstat, mkdir, readdir, unlink, utimes, writeFile } from "node:fs/promises";
+import { chmod, link, lstat, mkdir, readdir, unlink, utimes } from "node:fs/promises";
 import path from "node:path";
 import type { Readable } from "node:stream";
 import type { BlobHints } from "../../lib/storage/index.js";
-import { flush } from "./durable.js";
+import { flush, writeDurably } from "./durable.js";
 import { hasCode, ignoreMissing } from "./errors.js";
 
 /** A writer touches its file this often, however slowly the bytes come. */
@@ -44,13 +44,14 @@ export class Staging {
     const heartbeat = setInterval(() => void touch(file).catch(() => {}), TOUCH_EVERY_MS).unref();
     try {
       const linked = !content.destroyed && (await linkLocalFile(hints, file));
-      if (!linked) await writeFile(file, content, { flag: "wx", mode: 0o600 });
-      await flush(file, "r+");
+      await (linked ? flush(file, "r+") : writeDurably(file, content));
       if (content.readableAborted) throw content.errored ?? new Error("The blob was cut short.");
       await publish(file);
+    } catch (error) {
+      await unlink(file).catch(ignoreMissing);
+      throw error;
     } finally {
       clearInterval(heartbeat);
-      await unlink(file).catch(ignoreMissing);
     }
   }
 }

@@ -94,6 +94,8 @@ async function chunkOf(text: string, isCompressed: boolean): Promise<Chunk> {
     .digest();
   if (!isCompressed) return { bytes: plain, digest, length, crcTerm: 0 };
   const bytes = await compress(plain, {
+    // Half the CPU of the default, for a twentieth more bytes: much of a page is digests.
+    level: 2,
     finishFlush: constants.Z_SYNC_FLUSH,
     chunkSize: 128 * 1024,
   });

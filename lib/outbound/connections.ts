@@ -35,6 +35,12 @@ export class Connections {
   /** `timeoutMs` is the longest silence: while connecting, before the headers, or in a body. */
   constructor(private readonly timeoutMs: number) {}
 
+  /** Loads the HTTP client now, since that would hold up every other request for a moment. */
+  prepare(): void {
+    // A failure comes again at the first request.
+    import("undici").catch(() => undefined);
+  }
+
   /** Sends one GET, and follows no redirect. Aborting frees the connection of an unread body. */
   async get(
     url: URL,

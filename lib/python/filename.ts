@@ -32,9 +32,6 @@ const knownTags = new LRUCache<string, Tags>({
   sizeCalculation: ({ tags }) => tags.length,
 });
 
-/** The wheels of one release come in a run. */
-let last: { versionText?: string; version?: Version } = {};
-
 /**
  * Reads the name of a wheel or an sdist, old styles included.
  *
@@ -71,9 +68,7 @@ function parseWheelName(filename: string, stem: string): DistributionName {
   const [name = "", versionText = "", buildTag = null] = parts;
   if (!isValidName(name)) refuse(filename, "does not start with a valid project name");
   // Old tools wrote the version `1.0-1` as `1.0_1`.
-  if (versionText !== last.versionText)
-    last = { versionText, version: parseVersion(versionText.replaceAll("_", "-")) };
-  const { version } = last;
+  const version = parseVersion(versionText.replaceAll("_", "-"));
   if (!version) refuse(filename, `has the version ${quote(versionText)}, which breaks PEP 440`);
   if (buildTag !== null && !/^\d[\w.]*$/.test(buildTag)) {
     refuse(

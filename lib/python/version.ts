@@ -1,3 +1,5 @@
+import { LRUCache } from "lru-cache";
+
 /** An integer of any size, as decimal digits with no leading zero. */
 type Digits = string;
 
@@ -35,8 +37,21 @@ const VERSION = new RegExp(
   "i",
 );
 
+/** A page's versions are read for each of their files, and again whenever they are sorted. */
+const recent = new LRUCache<string, Version>({ max: 2000 });
+/** To V8, longer text may be a view of a whole document, which it would keep in memory. */
+const LONGEST_REMEMBERED = 12;
+
 /** Reads any spelling that PEP 440 allows. Anything else gives `undefined`. */
 export function parseVersion(text: string): Version | undefined {
+  const known = recent.get(text);
+  if (known) return known;
+  const version = readVersion(text);
+  if (version && text.length <= LONGEST_REMEMBERED) recent.set(text, version);
+  return version;
+}
+
+function readVersion(text: string): Version | undefined {
   const found = VERSION.exec(text.trim())?.groups;
   if (found?.release === undefined) return undefined;
   const release = found.release.split(".");

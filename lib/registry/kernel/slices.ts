@@ -50,7 +50,8 @@ export async function jsonInSlices(value: unknown): Promise<Buffer> {
     if (Array.isArray(item)) {
       write("[");
       for await (const slice of inSlices(item, 500)) {
-        write(separator + JSON.stringify(slice).slice(1, -1));
+        write(separator);
+        write(JSON.stringify(slice).slice(1, -1));
         separator = ",";
       }
       write("]");
@@ -68,4 +69,28 @@ export async function jsonInSlices(value: unknown): Promise<Buffer> {
   };
   await add(value, 0);
   return Buffer.concat(chunks);
+}
+
+/** Whether two values have the same JSON. */
+export async function isSameJson(a: unknown, b: unknown): Promise<boolean> {
+  return (await jsonInSlices(a)).equals(await jsonInSlices(b));
+}
+
+/** Deeply freezes plain JSON, giving way as {@link jsonInSlices} does. */
+export async function freezeInSlices<Value>(value: Value, depth = 0): Promise<Value> {
+  if (Array.isArray(value)) {
+    for await (const slice of inSlices(value)) slice.forEach(deepFreeze);
+  } else if (typeof value === "object" && value !== null && depth < 2) {
+    for (const child of Object.values(value)) {
+      await giveWay();
+      await freezeInSlices(child, depth + 1);
+    }
+  } else deepFreeze(value);
+  return Object.freeze(value);
+}
+
+function deepFreeze(value: unknown): void {
+  if (typeof value !== "object" || value === null) return;
+  for (const key in value) deepFreeze(value[key as keyof typeof value]);
+  Object.freeze(value);
 }

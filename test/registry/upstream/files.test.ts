@@ -9,6 +9,7 @@ import { gzipSync } from "node:zlib";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { memoryAdapter } from "../../../adapters/memory/index.js";
 import { createDigester } from "../../../lib/python/digests.js";
+import { MEMORY_BYTES } from "../../../lib/registry/upstream/cache/spool.js";
 import { buildWheel } from "../../../lib/testing/distributions.js";
 import {
   DAY_MS,
@@ -59,6 +60,26 @@ describe("a file", () => {
     expect(await readAll(restarted, key, { start: 5, end: 9 })).toEqual(LARGE.subarray(5, 10));
     expect(downloads()).toBe(1);
     expect(await readdir(spoolDir)).toEqual([]);
+  });
+
+  test.each([-1, 0, 1])("is whole at %i bytes past what is spooled in memory", async (past) => {
+    const content = LARGE.subarray(0, MEMORY_BYTES + past);
+    const { source, key } = await setUp({ content, size: undefined });
+    const end = content.length - 1;
+
+    const copies = await Promise.all([
+      readAll(source, key),
+      readAll(source, key, { start: end - 9, end }),
+    ]);
+    copies.push(await readAll(source, key));
+
+    expect(copies.map(sha256)).toEqual([content, content.subarray(-10), content].map(sha256));
+  });
+
+  test("that is large fails before its first byte if it cannot be spooled", async () => {
+    const { source, key } = await setUp({}, { spoolDir: path.join(import.meta.filename, "spool") });
+
+    await expect(source.openBlob(key)).rejects.toThrow("ENOTDIR");
   });
 
   test("streams before it is whole, and no reader holds up another", async () => {

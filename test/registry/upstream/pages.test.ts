@@ -67,6 +67,17 @@ describe("reading a page", () => {
     expect(files[0]).not.toHaveProperty("size");
   });
 
+  test("a long HTML page is read whole, wherever its slices end", async () => {
+    const names = Array.from({ length: 3000 }, (_, at) => `demo-1.${at}.tar.gz`);
+    const link = (name) => `<a href="/${name}#sha256=${HASH}" data-requires-python="&gt;=3">x</a>`;
+
+    const files = await filesOfHtml(names.map(link).join("\n"));
+
+    expect(
+      files.map((file) => `${file.filename} ${file.digests.sha256} ${file.requiresPython}`),
+    ).toEqual(names.map((name) => `${name} ${HASH} >=3`));
+  });
+
   test("only distributions of the project itself are offered, each once", async () => {
     const others = ["../", "acme_core-9.0-py3-none-any.whl", "demo-extra-1.0.tar.gz", "demo-1.egg"];
     const unusable = ["file:///demo-3.0.tar.gz", "demo-4.0.tar.gz#sha256=no", "x%2Fdemo-5.zip"];
@@ -171,6 +182,23 @@ describe("revalidation", () => {
     for await (const blob of cache.listBlobs()) blobs.push(blob);
     expect(blobs).toHaveLength(1);
     expect(await cache.lastPosition()).toBe(0);
+  });
+
+  test("a page that is sent again is stored again only if its links differ", async () => {
+    const index = await startFakeIndex();
+    const cache = memoryAdapter();
+    const putBlob = vi.spyOn(cache, "putBlob");
+    const source = openSource({ ...index, cache, revalidateSeconds: 0 });
+    const read = (file, page) => {
+      index.offer("demo", [{ filename: WHEEL, ...file }], page);
+      return source.getProject("demo");
+    };
+    const first = await read({}, {});
+
+    expect(await read({}, { versions: ["1.0"] })).toBe(first);
+    expect(putBlob).toHaveBeenCalledTimes(1);
+    expect(await read({ url: `/files/${WHEEL}?signed=2` }, {})).toEqual(first);
+    expect(putBlob).toHaveBeenCalledTimes(2);
   });
 
   test("a file with no time keeps the time it was first seen, until its bytes change", async () => {

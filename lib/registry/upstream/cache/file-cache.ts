@@ -6,6 +6,7 @@ import { projectOfKey } from "../remote/page.js";
 import { type CachedFile, FILE_PREFIX, type Listed, listedOn } from "./cached-file.js";
 import { type Distributions, fetchMetadata } from "./core-metadata.js";
 import { Fetcher, type Pages } from "./fetcher.js";
+import { GrowingFile } from "./growing-file.js";
 import { HashlessFiles } from "./hashless-files.js";
 import type { Context } from "./store.js";
 import { Transfer } from "./transfer.js";
@@ -95,6 +96,7 @@ export class FileCache implements Distributions {
   /** `useless` is a record that is out of date, or whose blob is missing. */
   #start(listed: Listed, useless?: CachedFile): Transfer {
     const transfer = new Transfer(
+      new GrowingFile(this.#context.settings.spoolDir),
       (self) => this.#run(self, listed, useless).finally(() => this.#transfers.delete(listed.key)),
       this.#context.onFailure,
     );
@@ -103,10 +105,10 @@ export class FileCache implements Distributions {
   }
 
   async #run(transfer: Transfer, listed: Listed, useless?: CachedFile): Promise<void> {
-    const { store, settings, onFailure } = this.#context;
+    const { store, onFailure } = this.#context;
     const { growing } = transfer;
     const { key, page, remote } = listed;
-    await growing.create(settings.spoolDir);
+    if (!remote.metadataOf) await growing.expect(remote.size ?? Infinity);
     // A transfer may have ended since the caller looked.
     const file = await this.#cached(key);
     if (file && file.revision !== useless?.revision && (await this.#copy(transfer, file))) return;

@@ -1,10 +1,8 @@
-import { randomUUID } from "node:crypto";
 import { EventEmitter, once } from "node:events";
-import { type FileHandle, mkdir, open, unlink } from "node:fs/promises";
-import path from "node:path";
 import { Readable } from "node:stream";
 import type { ByteRange } from "../../../storage/index.js";
 import { within } from "./cached-file.js";
+import { MEMORY_BYTES, Spool } from "./spool.js";
 
 const CHUNK_BYTES = 256 * 1024;
 /** Kept from each reader until the whole is checked, so that bad bytes never arrive complete. */
@@ -13,19 +11,22 @@ const HELD_BYTES = 256;
 const FIRST_BYTE_PATIENCE_MS = 3000;
 
 /**
- * A file on its way in, which any number of readers follow on disk, each at its own pace. No reader
+ * A file on its way in, which any number of readers follow, each at its own pace. No reader
  * gets the end of its range before `finish`.
  */
 export class GrowingFile {
   readonly #changes = new EventEmitter().setMaxListeners(0);
-  #file: FileHandle | undefined;
+  readonly #spool: Spool;
   #users = 1;
-  #size = 0;
   #finished = false;
   #failure: Error | undefined;
 
+  constructor(spoolDir: string) {
+    this.#spool = new Spool(spoolDir);
+  }
+
   get size(): number {
-    return this.#size;
+    return this.#spool.size;
   }
 
   /** Whether anyone follows it, while it is being written. */
@@ -33,17 +34,13 @@ export class GrowingFile {
     return this.#users > 1;
   }
 
-  /** Makes the file. It is unlinked at once, so that not even a crash leaves it behind. */
-  async create(directory: string): Promise<void> {
-    await mkdir(directory, { recursive: true, mode: 0o700 });
-    const file = path.join(directory, `express-pypi-upstream-${randomUUID()}`);
-    this.#file = await open(file, "ax+", 0o600);
-    await unlink(file);
+  /** Finds out before anything is sent whether a file of this size can be spooled. */
+  async expect(size: number): Promise<void> {
+    if (size > MEMORY_BYTES) await this.#spool.file();
   }
 
   async append(chunk: Buffer): Promise<void> {
-    await this.#opened().appendFile(chunk);
-    this.#size += chunk.length;
+    await this.#spool.append(chunk);
     this.#changes.emit("change");
   }
 
@@ -61,7 +58,7 @@ export class GrowingFile {
 
   /** Ends one use: the writer's, or a reader's. The last closes the file. */
   async release(): Promise<void> {
-    if (--this.#users === 0) await this.#file?.close();
+    if (--this.#users === 0) await this.#spool.close();
   }
 
   /** A stream of the file, or of a range of it. */
@@ -78,14 +75,14 @@ export class GrowingFile {
 
   /** All that is written, with nothing held back: for the writer, once it has checked it. */
   readAll(): Readable {
-    return this.#stream(0, async () => this.#size);
+    return this.#stream(0, async () => this.size);
   }
 
   /** Waits until bytes after `position` may be read, or there will be no more. */
   async #readableUpTo(position: number, end: number): Promise<number> {
     for (;;) {
       if (this.#failure) throw this.#failure;
-      const limit = Math.min(this.#size, end);
+      const limit = Math.min(this.size, end);
       if (this.#finished) return limit;
       if (limit - HELD_BYTES > position) return limit - HELD_BYTES;
       await once(this.#changes, "change");
@@ -97,11 +94,9 @@ export class GrowingFile {
     const next = async (): Promise<Buffer | null> => {
       const length = Math.min((await limitAfter(position)) - position, CHUNK_BYTES);
       if (length <= 0 || stream.destroyed) return null;
-      const chunk = Buffer.allocUnsafe(length);
-      const { bytesRead } = await this.#opened().read(chunk, 0, length, position);
-      if (bytesRead === 0) throw new Error("The spool file is shorter than what was written.");
-      position += bytesRead;
-      return chunk.subarray(0, bytesRead);
+      const chunk = await this.#spool.read(position, length);
+      position += chunk.length;
+      return chunk;
     };
     this.#users++;
     const stream: Readable = new Readable({
@@ -114,10 +109,5 @@ export class GrowingFile {
       destroy: (error, done) => void this.release().then(() => done(error), done),
     });
     return stream;
-  }
-
-  #opened(): FileHandle {
-    if (!this.#file) throw new Error("The spool file has not been created.");
-    return this.#file;
   }
 }

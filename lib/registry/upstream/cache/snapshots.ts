@@ -1,8 +1,9 @@
 import { Readable } from "node:stream";
-import { buffer, text } from "node:stream/consumers";
+import { buffer } from "node:stream/consumers";
 import { promisify } from "node:util";
 import { gunzip, gzip } from "node:zlib";
-import { giveWay, jsonInSlices } from "../../kernel/slices.js";
+import { freezeInSlices, giveWay, jsonInSlices } from "../../kernel/slices.js";
+import { readText } from "../remote/body.js";
 import { unexpectedStatus } from "../remote/failures.js";
 import { type Answer, namesProject, type Resource } from "../remote/resources.js";
 import type { CacheEntry, CacheStore, Context } from "./store.js";
@@ -39,36 +40,30 @@ export async function loadSnapshot<Value>(
 }
 
 /** Stores a value in place of `replaced`. Gives `undefined` if another writer came first. */
-export async function saveSnapshot<Value>(
+async function saveSnapshot<Value>(
   store: CacheStore,
   { id, project }: { id: string; project: string },
-  { value, json }: { value: Value; json: Buffer },
+  value: Value,
   validity: Validity,
   replaced: CacheEntry | undefined,
 ): Promise<Snapshot<Value> | undefined> {
+  const json = await jsonInSlices(value);
   const packed = await promisify(gzip)(json, { level: 1, chunkSize: 128 * 1024 });
   const details = { project, size: packed.length, ...validity };
   const entry = await store.put(id, details, Readable.from([packed]), replaced);
   return entry && toSnapshot(entry, value, json.length);
 }
 
-function toSnapshot<Value>(
+async function toSnapshot<Value>(
   entry: CacheEntry<Validity>,
   value: Value,
   jsonBytes: number,
-): Snapshot<Value> {
+): Promise<Snapshot<Value>> {
   return {
     entry,
-    value: deepFreeze(value),
+    value: await freezeInSlices(value),
     bytes: Math.ceil(MEMORY_PER_JSON_BYTE * jsonBytes) + 1024,
   };
-}
-
-function deepFreeze<Value>(value: Value): Value {
-  if (typeof value !== "object" || value === null) return value;
-  for (const child of Array.isArray(value) ? (value as unknown[]) : Object.values(value))
-    deepFreeze(child);
-  return Object.freeze(value);
 }
 
 /** What our storage holds for a resource: a record, and its snapshot unless the blob is lost. */
@@ -114,12 +109,11 @@ export async function revalidate<Value>(
     saved = await keep({});
   } else {
     const value = await resource.read(reply, snapshot?.value);
-    const json = await jsonInSlices(value);
     const validity = { url, etag: reply.etag ?? "", gone: false };
     saved =
-      snapshot && json.equals(await jsonInSlices(snapshot.value))
+      value === snapshot?.value
         ? await keep(validity)
-        : await saveSnapshot(store, resource, { value, json }, validity, entry);
+        : await saveSnapshot(store, resource, value, validity, entry);
   }
   // On a conflict, another process has just asked too, and all should show the same.
   saved ??= (await readLastStored(store, resource.id, snapshot)).snapshot;
@@ -148,7 +142,7 @@ function ask(
       url: response.url,
       contentType,
       etag: header("etag"),
-      text: await text(response.body),
+      text: await readText(response.body),
     };
   });
 }

@@ -1,7 +1,7 @@
 import { Readable } from "node:stream";
 import type { ByteRange } from "../../../storage/index.js";
 import { type Origin, within } from "./cached-file.js";
-import { GrowingFile } from "./growing-file.js";
+import type { GrowingFile } from "./growing-file.js";
 
 /** What is known of a file when its first bytes come. */
 export interface Beginning {
@@ -19,7 +19,6 @@ const RANGE_PATIENCE_MS = { offered: 500, unknown: 3000 };
 
 /** One file on its way in, and all who wait for it. It goes on whether or not anyone reads. */
 export class Transfer {
-  readonly growing = new GrowingFile();
   /** Resolves once it has ended, well or badly. */
   readonly done: Promise<void>;
   readonly #beginning: Promise<Beginning>;
@@ -29,8 +28,11 @@ export class Transfer {
   #waiting = 0;
   #expectedUntil = 0;
 
-  constructor(run: (transfer: Transfer) => Promise<void>, onFailure: (error: unknown) => void) {
-    const { growing } = this;
+  constructor(
+    readonly growing: GrowingFile,
+    run: (transfer: Transfer) => Promise<void>,
+    onFailure: (error: unknown) => void,
+  ) {
     const begun = new Promise<Beginning>((resolve) => (this.#begin = resolve));
     const ended = run(this);
     this.#beginning = Promise.race([begun, ended.then(() => begun)]);

@@ -10,7 +10,10 @@ export interface Peeked {
 /** How much of a body is looked at. */
 export const HEAD_BYTES = 512;
 
-const DECODERS: Partial<Record<string, () => Transform>> = {
+/** Each chunk costs a trip to another thread. */
+const DECODED_CHUNK_BYTES = 256 * 1024;
+
+const DECODERS: Partial<Record<string, (options: zlib.ZlibOptions) => Transform>> = {
   gzip: zlib.createGunzip,
   "x-gzip": zlib.createGunzip,
   deflate: zlib.createInflate,
@@ -49,7 +52,16 @@ export async function decode(
     decoder === zlib.createGunzip
       ? isGzip(head) && (!mayBeGzipFile || wrapsAnotherFile(head))
       : head.length > 0;
-  return { chunks: isDecoded ? pipeline(chunks, decoder(), () => undefined) : chunks, isDecoded };
+  if (!isDecoded) return { chunks, isDecoded };
+  const decoding = decoder({ chunkSize: DECODED_CHUNK_BYTES });
+  return { chunks: pipeline(chunks, decoding, () => undefined), isDecoded };
+}
+
+/** A whole body as text. Decoding it in one go is several times faster than chunk by chunk. */
+export async function readText(body: AsyncIterable<Buffer>): Promise<string> {
+  const chunks: Buffer[] = [];
+  for await (const chunk of body) chunks.push(chunk);
+  return new TextDecoder().decode(Buffer.concat(chunks));
 }
 
 function isGzip(bytes: Buffer): boolean {

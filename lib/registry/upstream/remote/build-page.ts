@@ -1,19 +1,21 @@
 import { hash } from "node:crypto";
 import { type DistributionName, tryParseFilename } from "../../../python/filename.js";
+import { LONGEST_NAME } from "../../../python/names.js";
 import { type FileRow, type Project, type ReleaseRow, timestamp } from "../../../storage/index.js";
-import { inSlices, jsonInSlices } from "../../kernel/slices.js";
+import { inSlices, isSameJson } from "../../kernel/slices.js";
 import { digestsOf, shownDigests } from "./digests.js";
 import type { Hashes, Link, Listing } from "./links.js";
 import { metadataOf, type Page, type RemoteFile } from "./page.js";
 
 const STATUSES = ["archived", "deprecated", "quarantined"] as const;
 
-const LONGEST_FILENAME = 255;
-
 // We take no uploads in these formats, but pip installs the old releases that use them.
 const OLD_SDIST_EXTENSION = /\.(tar|tgz|tbz|txz|tar\.bz2|tar\.xz)$/;
 
-/** Turns a listing into a project, leaving out whatever is not a distribution of that project. */
+/**
+ * Turns a listing into a project, leaving out whatever is not a distribution of that project.
+ * If nothing differs from `previous`, it gives that very page.
+ */
 export async function buildPage(
   name: string,
   listing: Listing,
@@ -76,11 +78,20 @@ export async function buildPage(
     releases: [...releases.values()],
     files: [...files.values()],
   };
-  const before = previous && (await jsonInSlices(previous.project));
-  if (before?.equals(await jsonInSlices(project))) return { project, urls, remotes };
+  return succeeding(previous, { project, urls, remotes });
+}
+
+/** The serial rises only when the project changes, and not when its links are signed afresh. */
+async function succeeding(previous: Page | undefined, page: Page): Promise<Page> {
+  const { project, urls, remotes } = page;
+  const isAsLong = previous?.project.files.length === project.files.length;
+  if (isAsLong && (await isSameJson(previous.project, project))) {
+    const before = { urls: previous.urls, remotes: previous.remotes };
+    return (await isSameJson(before, { urls, remotes })) ? previous : page;
+  }
   // The gap leaves a serial of its own for each view of this page that hides some files.
-  const serial = Math.max(Date.now(), project.serial + files.size + 1);
-  return { project: { ...project, serial }, urls, remotes };
+  const serial = Math.max(Date.now(), project.serial + project.files.length + 1);
+  return { ...page, project: { ...project, serial } };
 }
 
 /** By file name, the keys that files have or had for want of a hash. */
@@ -108,7 +119,7 @@ function blobKey(project: string, label: string, digests: Hashes, size?: number)
 }
 
 function distributionOf(project: string, { filename, url }: Link): DistributionName | undefined {
-  if (!/^https?:/.test(url) || filename.length > LONGEST_FILENAME) return undefined;
+  if (!/^https?:/.test(url) || filename.length > LONGEST_NAME) return undefined;
   return tryParseFilename(filename.replace(OLD_SDIST_EXTENSION, ".tar.gz"), project);
 }
 

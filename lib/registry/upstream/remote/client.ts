@@ -12,6 +12,8 @@ type Read<Result> = (response: UpstreamResponse) => Promise<Result>;
 
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
 const MOST_REDIRECTS = 5;
+/** Without a reason, every abort would make an error and its stack. */
+const UNREAD = new Error("Nobody reads the rest of this answer.");
 
 /** Holds every request and redirect to the allowed origins and the limits. */
 export class UpstreamClient {
@@ -28,6 +30,7 @@ export class UpstreamClient {
     this.#settings = settings;
     this.#turns = { pageBytes: new Turns(timeoutMs), fileBytes: new Turns(timeoutMs) };
     this.#connections = new Connections(timeoutMs);
+    this.#connections.prepare();
     this.#destinations = new Destinations(settings.origins);
     this.#credentials = new Credentials(settings.readCredentials);
   }
@@ -79,7 +82,7 @@ export class UpstreamClient {
     } finally {
       clearTimeout(timer);
       // Frees the connection of a body that was not read to its end.
-      controller.abort();
+      controller.abort(UNREAD);
     }
   }
 

@@ -1,7 +1,10 @@
 import { unescape } from "node:querystring";
+import { giveWay, inSlices } from "../../kernel/slices.js";
 import { bareUrl, byteCount, hashesInText, type Link, type Listing } from "./links.js";
 
 type Attributes = Partial<Record<string, string>>;
+
+const SLICE_LENGTH = 128 * 1024;
 
 /** Reads a PEP 503 page. Like pip, it takes file names from the URLs, not from the links' text. */
 export async function parseHtmlListing(html: string, pageUrl: URL): Promise<Listing> {
@@ -15,9 +18,11 @@ export async function parseHtmlListing(html: string, pageUrl: URL): Promise<List
     if (tag === "meta") meta.set(attributes.name, attributes.content);
   });
   const baseUrl = URL.parse(base ?? "", pageUrl.href) ?? pageUrl;
-  for (const anchor of anchors) {
-    const url = anchor.href ? URL.parse(anchor.href, baseUrl.href) : null;
-    if (url) links.push(toLink(url, anchor));
+  for await (const slice of inSlices(anchors, 250)) {
+    for (const anchor of slice) {
+      const url = anchor.href ? URL.parse(anchor.href, baseUrl.href) : null;
+      if (url) links.push(toLink(url, anchor));
+    }
   }
   return {
     apiVersion: meta.get("pypi:repository-version"),
@@ -38,7 +43,12 @@ async function eachTag(
       return true;
     }
   }
-  new FlatParser({ onopentag }).end(html);
+  const parser = new FlatParser({ onopentag });
+  for (let at = 0; at < html.length; at += SLICE_LENGTH) {
+    if (at > 0) await giveWay();
+    parser.write(html.slice(at, at + SLICE_LENGTH));
+  }
+  parser.end();
 }
 
 function toLink(url: URL, attributes: Attributes): Link {

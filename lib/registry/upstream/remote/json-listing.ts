@@ -1,6 +1,7 @@
 import { giveWay, inSlices } from "../../kernel/slices.js";
 import { upstreamFailed } from "./failures.js";
-import { bareUrl, byteCount, type Hashes, hashesInText, type Link, type Listing } from "./links.js";
+import type { Hashes, Link, Listing, ResolveUrl } from "./links.js";
+import { byteCount, hashesInText, urlResolver } from "./links.js";
 
 /** An object from the upstream, none of whose values is checked yet. */
 export type JsonObject = Readonly<Record<string, unknown>>;
@@ -10,9 +11,13 @@ export async function parseJsonListing(json: string, pageUrl: URL): Promise<List
   await giveWay();
   const page = parseJsonObject(json);
   if (!Array.isArray(page.files)) throw upstreamFailed("sent a JSON page with no list of files");
+  const resolve = urlResolver(pageUrl);
   const links: Link[] = [];
   for await (const files of inSlices(page.files as unknown[], 500)) {
-    links.push(...files.flatMap((file) => toLink(objectOf(file) ?? {}, pageUrl) ?? []));
+    for (const file of files) {
+      const link = toLink(objectOf(file) ?? {}, resolve);
+      if (link) links.push(link);
+    }
   }
   const status = objectOf(page["project-status"]);
   return {
@@ -43,16 +48,16 @@ export function textOf(value: unknown): string | undefined {
   return typeof value === "string" ? value : undefined;
 }
 
-function toLink(file: JsonObject, pageUrl: URL): Link | undefined {
+function toLink(file: JsonObject, resolve: ResolveUrl): Link | undefined {
   const filename = textOf(file.filename);
-  const url = typeof file.url === "string" ? URL.parse(file.url, pageUrl.href) : null;
-  if (!filename || !url) return undefined;
+  const target = typeof file.url === "string" ? resolve(file.url) : undefined;
+  if (!filename || !target) return undefined;
   const metadata = file["core-metadata"] ?? file["dist-info-metadata"];
   return {
     filename,
-    url: bareUrl(url),
-    hashes: url.hash
-      ? { ...hashesInText(url.hash), ...hashesIn(file.hashes) }
+    url: target.url,
+    hashes: target.fragment
+      ? { ...hashesInText(target.fragment), ...hashesIn(file.hashes) }
       : hashesIn(file.hashes),
     size: byteCount(file.size),
     uploadTime: textOf(file["upload-time"]),

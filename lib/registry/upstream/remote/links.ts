@@ -32,6 +32,26 @@ export function bareUrl(url: URL): string {
   return Object.assign(new URL(url), { username: "", password: "", hash: "" }).href;
 }
 
+/** Gives the URL to fetch for a link and its fragment, or `undefined` if it is no URL. */
+export type ResolveUrl = (href: string) => { url: string; fragment: string } | undefined;
+
+/** Nothing in it is escaped or taken out by a URL parser. */
+const PLAIN_PATH = /^[\w.+/-]*$/;
+
+/** Resolves a page's links. A plain path on the origin of the link before needs no parser. */
+export function urlResolver({ href: base, origin }: URL): ResolveUrl {
+  let root = `${origin}/`;
+  return (href) => {
+    const isPlain =
+      href.startsWith(root) && PLAIN_PATH.test(href.slice(root.length)) && !href.includes("/.");
+    if (isPlain) return { url: href, fragment: "" };
+    const url = URL.parse(href, base);
+    if (!url) return undefined;
+    if (/^https?:$/.test(url.protocol)) root = `${url.origin}/`;
+    return { url: bareUrl(url), fragment: url.hash };
+  };
+}
+
 /** The hashes in a URL's fragment or an attribute, whether or not it is percent-encoded. */
 export function hashesInText(text: string): Hashes {
   const pairs = unescape(text).matchAll(/(?:^|[#&])\s*([\w-]+)=([^#&]+)/g);

@@ -2,6 +2,7 @@ import { unescape } from "node:querystring";
 import { normalizeName } from "../../../python/names.js";
 import type { ProjectRow } from "../../../storage/index.js";
 import { rowIn } from "../../kernel/releases.js";
+import { isSameJson } from "../../kernel/slices.js";
 import { buildPage } from "./build-page.js";
 import { upstreamFailed } from "./failures.js";
 import { parseHtmlListing } from "./html-listing.js";
@@ -17,7 +18,7 @@ export interface Resource<Value> {
   readonly project: string;
   readonly url: string;
   readonly accept: string;
-  /** Makes the value to keep, which is plain JSON, or throws if the answer is nonsense. */
+  /** Makes the value to keep, in plain JSON: `previous` itself if nothing differs. Nonsense throws. */
   read(answer: Answer, previous: Value | undefined): Promise<Value>;
   rowOf?(value: Value): ProjectRow;
   /** Whether the first release may have lost something when it made this value. */
@@ -76,10 +77,11 @@ export function documentResource(
     project,
     url: `${jsonUrl.href}${path}/json`,
     accept: "application/json",
-    async read({ text }) {
+    async read({ text }, previous) {
       const document = parseJsonObject(text);
-      if (normalizeName(textOf(objectOf(document.info)?.name) ?? "") === project) return document;
-      throw upstreamFailed(`sent something other than the JSON document of ${project}`);
+      if (normalizeName(textOf(objectOf(document.info)?.name) ?? "") !== project)
+        throw upstreamFailed(`sent something other than the JSON document of ${project}`);
+      return previous && (await isSameJson(previous, document)) ? previous : document;
     },
   };
 }
