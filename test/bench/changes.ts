@@ -6,6 +6,9 @@ import { ratioOf, reportRatio } from "./measure.js";
 
 export const GZIP = { "Accept-Encoding": "gzip" };
 
+/** One garbage collection can cost more than the page, and falls on whichever read it likes. */
+const UPLOADS_IN_A_ROUND = 5;
+
 let uploads = 0;
 
 /** Runs some work on a `serve` that has checked the token and sent a small page, and no more. */
@@ -17,7 +20,7 @@ export const onFreshIndex = (stored, work) =>
 
 /**
  * The CPU for a page after one upload, against its first render. `projectOf` names the project to
- * upload to, given a new number. The upload's own CPU is left out, but its stall counts.
+ * upload to, given a new number. An upload's own CPU is left out, but its stall counts.
  */
 export async function afterOneUpload(run, stored, { name, path, headers, projectOf, mustShow }) {
   const rounds = await inRounds(run, () =>
@@ -25,20 +28,27 @@ export async function afterOneUpload(run, stored, { name, path, headers, project
       const pages = [];
       const read = async () =>
         pages.push(await get(index.url + path, { ...index.auth, ...headers }));
-      uploads += 1;
-      const wheel = wheelOf(projectOf(uploads), 10_000 + uploads);
       const first = await index.costOf(read);
-      const uploading = await index.costOf(() => upload(index, prepareUpload(wheel)));
-      const again = await index.costOf(read);
-      const [before, after] = pages.map(textOf);
-      if (after === before || !after.includes(mustShow?.(wheel) ?? ""))
-        throw new Error(`${path} does not show the upload.`);
-      return [again, first, uploading];
+      const [uploading, again] = [[], []];
+      while (again.length < UPLOADS_IN_A_ROUND) {
+        uploads += 1;
+        const wheel = wheelOf(projectOf(uploads), 10_000 + uploads);
+        uploading.push(await index.costOf(() => upload(index, prepareUpload(wheel))));
+        again.push(await index.costOf(read));
+        const [before, after] = pages.slice(-2).map(textOf);
+        if (after === before || !after.includes(mustShow?.(wheel) ?? ""))
+          throw new Error(`${path} does not show the upload.`);
+      }
+      const meanMs = again.reduce((sum, { cpuMs }) => sum + cpuMs, 0) / again.length;
+      return { cpu: [meanMs, first.cpuMs], costs: [first, ...uploading, ...again] };
     }),
   );
-  const cpu = rounds.map((costs) => costs.map(({ cpuMs }) => cpuMs).slice(0, 2));
-  reportRatio(`${name}: after an upload`, ratioOf(cpu), { atMost: 0.35 }, "ms of CPU");
-  reportStall(name, rounds);
+  const cpu = ratioOf(rounds.map((round) => round.cpu));
+  reportRatio(`${name}: after an upload`, cpu, { atMost: 0.35 }, "ms of CPU");
+  reportStall(
+    name,
+    rounds.map(({ costs }) => costs),
+  );
 }
 
 function textOf({ headers, body }) {

@@ -3,7 +3,7 @@ import { TOOLS_BIN } from "../support/real/install.js";
 import { runTool } from "../support/real/tools.js";
 import { inRounds, reportStall, withProbedIndex } from "./cost.js";
 import { median, millisecondsOf, ratioOf, report, reportRatio } from "./measure.js";
-import { newFolder } from "./servers.js";
+import { newFolder, withApp } from "./servers.js";
 import { startStaticIndex } from "./static-index.js";
 
 const WARM_INSTALLS = 3;
@@ -43,16 +43,21 @@ export async function install(run) {
   const upstream = await startStaticIndex(PROJECTS);
   const proxy = { read: "public", flags: ["--upstream", `${upstream.url}/simple/`] };
   const direct = () => millisecondsOf(() => installFrom(upstream.url));
+  const bare = () =>
+    withApp("bare-proxy.js", newFolder(), (url) => millisecondsOf(() => installFrom(url)), {
+      env: { UPSTREAM: upstream.url },
+    });
   try {
     await direct();
-    const rounds = await inRounds(run, () =>
-      withProbedIndex(proxy, async (index) => {
+    const rounds = await inRounds(run, async () => ({
+      bareMs: await bare(),
+      ...(await withProbedIndex(proxy, async (index) => {
         const pairs = [];
         while (pairs.length <= WARM_INSTALLS)
           pairs.push([await index.costOf(() => installFrom(index.url)), await direct()]);
         return { cold: pairs.slice(0, 1), warm: pairs.slice(1), peak: index.peakMegabytes() };
-      }),
-    );
+      })),
+    }));
     for (const [state, atMost] of Object.entries({ warm: 1.3, cold: 4 })) {
       const name = `uv install of 150, ${state}`;
       const pairs = rounds.flatMap((round) => round[state]);
@@ -64,6 +69,19 @@ export async function install(run) {
         rounds.map((round) => round[state].map(([cost]) => cost)),
       );
     }
+    const floors = rounds.map(({ bareMs, cold: [[{ wallMs }, directMs]] }) => ({
+      bareMs,
+      wallMs,
+      directMs,
+    }));
+    const against = (a, b) => ratioOf(floors.map((round) => [round[a], round[b]]));
+    reportRatio("a bare proxy, cold: against direct", against("bareMs", "directMs"), {}, "ms");
+    reportRatio(
+      "uv install of 150, cold: against a bare proxy",
+      against("wallMs", "bareMs"),
+      {},
+      "ms",
+    );
     const files = PROJECTS.reduce((total, [, count]) => total + count, 0).toLocaleString("en");
     const peak = median(rounds.map((round) => round.peak));
     report("uv install of 150, both: peak MB", peak, `${files} files listed`, { atMost: 350 });

@@ -4,6 +4,8 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 
 const UNITS_MS = { us: 0.001, ms: 1, s: 1000 };
+const WARM_UP_SECONDS = 2;
+const BURST_SECONDS = 0.25;
 
 export const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
 
@@ -15,10 +17,13 @@ export async function millisecondsOf(work) {
 
 /** Loads a server from a second process, over 32 connections. Any failed request fails the run. */
 export async function wrk({ url, headers = {}, script }, seconds) {
-  const args = ["-t1", "-c32", `-d${seconds}s`, "--timeout", "30s", "--latency"];
+  const args = ["-t1", "-c32", `-d${Math.ceil(seconds)}s`, "--timeout", "30s", "--latency"];
   for (const [name, value] of Object.entries(headers)) args.push("-H", `${name}: ${value}`);
   if (script) args.push("-s", script);
-  const { stdout } = await promisify(execFile)("wrk", [...args, url]);
+  const running = promisify(execFile)("wrk", [...args, url]);
+  // wrk takes only whole seconds, but reports what it has done when it is interrupted.
+  if (seconds % 1 > 0) setTimeout(() => running.child.kill("SIGINT"), seconds * 1000);
+  const { stdout } = await running;
   if (/Non-2xx|Socket errors/.test(stdout))
     throw new Error(`Requests to ${url} failed:\n${stdout}`);
   const [, p99, unit] = /99%\s+([\d.]+)(\w+)/.exec(stdout);
@@ -48,7 +53,7 @@ export function scriptFor(folder, paths) {
  * second, as the median of the rounds' own ratios.
  */
 export async function alternate({ rounds, seconds }, contenders) {
-  for (const run of contenders) await run(Math.min(seconds, 2));
+  for (const run of contenders) await run(WARM_UP_SECONDS);
   const results = [];
   while (results.length < rounds) {
     const round = [];
@@ -58,14 +63,21 @@ export async function alternate({ rounds, seconds }, contenders) {
   return ratioOf(results);
 }
 
+/** The same time in many short rounds, so that both halves of one meet the machine in one state. */
+export const inBursts = ({ rounds, seconds }) => ({
+  rounds: Math.ceil((rounds * seconds) / BURST_SECONDS),
+  seconds: BURST_SECONDS,
+});
+
 /** Sums up rounds, each of which is a list of the contenders' figures. */
 export function ratioOf(rounds) {
-  const ratios = rounds.map(([ours, baseline]) => ours / baseline);
+  const ratios = rounds.map(([ours, baseline]) => ours / baseline).sort((a, b) => a - b);
+  const outer = ratios.length < 10 ? 0 : Math.floor(ratios.length / 4);
+  const [low, high] = [ratios[outer], ratios.at(-1 - outer)].map((ratio) => ratio.toFixed(2));
   return {
     values: rounds[0].map((_, at) => median(rounds.map((round) => round[at]))),
     ratio: median(ratios),
-    lowest: Math.min(...ratios),
-    highest: Math.max(...ratios),
+    spread: `${outer > 0 ? "middle half" : "rounds"} ${low}-${high}`,
   };
 }
 
@@ -85,9 +97,8 @@ export function report(name, value, detail, { atLeast, atMost } = {}) {
   );
 }
 
-export function reportRatio(name, { values, ratio, lowest, highest }, target, unit = "req/s") {
+export function reportRatio(name, { values, ratio, spread }, target, unit = "req/s") {
   const [ours, baseline, peer] = values.map(whole);
-  const spread = `rounds ${lowest.toFixed(2)}-${highest.toFixed(2)}`;
   report(
     name,
     ratio,

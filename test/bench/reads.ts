@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { startPostgres } from "../support/real/databases.js";
 import { get, prepareUpload, upload, uploadAll } from "./client.js";
 import { corpus, PROJECTS, wheelOf } from "./corpus.js";
-import { alternate, reportRatio, scriptFor, wrk } from "./measure.js";
+import { alternate, inBursts, reportRatio, scriptFor, wrk } from "./measure.js";
 import { newFolder, startIndex, withApp, withBaseline } from "./servers.js";
 
 export const PIP = {
@@ -40,7 +40,7 @@ async function compare(run, index, row) {
     const contenders = [rateOf(index.url + path, headers), rateOf(baseline + path, headers)];
     if (peer)
       contenders.push(rateOf(peer.replace(/\/?$/, "") + path.slice("/simple".length), accept));
-    reportRatio(name, await alternate(run, contenders), { atLeast });
+    reportRatio(name, await alternate(inBursts(run), contenders), { atLeast });
   });
 }
 
