@@ -43,7 +43,7 @@ function summary({ findings, knownAdvisories, downloadsSince }: AuditReport): Co
   const lead =
     knownAdvisories === 0
       ? "No advisories are stored, so nothing was checked."
-      : markup`<strong>${affected}</strong> advisories${malware > 0 && `, and ${counted(malware, "is", "are")} malware`}.`;
+      : markup`<strong>${affected} advisories</strong>${malware > 0 && `, and ${counted(malware, "is", "are")} malware`}.`;
   return markup`<p class="lead">${lead}</p>
     ${factRow(
       `Checked against ${counted(knownAdvisories, "advisory", "advisories")}`,
@@ -108,7 +108,7 @@ function fetchers({ project, version, fetchedBy }: Finding): Content {
     </tr>`,
   );
   const rest = fetchedBy.length - rows.length;
-  const headings = ["Fetched by", "First (UTC)", "Last (UTC)", "Downloads", "Token"];
+  const headings = ["Fetched by", "First (UTC)", "Last (UTC)", "Count", "Token"];
   return markup`<table class="fetchers" aria-label="Who fetched ${project} ${version}">
       <thead><tr>${headings.map((text) => markup`<th scope="col">${text}</th>`)}</tr></thead>
       <tbody>${rows}</tbody>

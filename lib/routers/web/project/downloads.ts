@@ -32,7 +32,7 @@ export function downloadsSection({ days }: Trend): Content {
   return markup`<section id="downloads" class="trend"><h2>Downloads</h2>
     <p><strong>${total.toLocaleString("en")}</strong> ${period}, of all versions</p>
     <svg viewBox="0 0 ${(days.length - 1) * STEP + BAR_WIDTH} ${HEIGHT}" preserveAspectRatio="none" role="img" aria-label="${label}">${bars}</svg>
-    <p class="axis" aria-hidden="true">${day(days[0]?.day ?? "")}<span>Peak ${peak.count.toLocaleString("en")}</span><span>Today</span></p>
+    <p class="axis" aria-hidden="true">${day(days[0]?.day ?? "")}<span>Up to ${peak.count.toLocaleString("en")} a day</span><span>Today</span></p>
     <details><summary>By day</summary><table>
       <thead><tr><th scope="col">Day (UTC)</th><th scope="col">Downloads</th></tr></thead>
       <tbody>${rows}</tbody>

@@ -17,9 +17,13 @@ export const DOWNLOAD_STYLES = `
 .fetchers tr > * { padding-right: 0.75rem; vertical-align: top; }
 .fetchers tbody tr:last-child > * { border-bottom: 0; }
 .fetchers tbody th { font-weight: 600; }
-.fetchers tr > :last-child { width: 30%; padding-right: 0; }
+.fetchers tr > :first-child { width: 27%; }
+.fetchers tr > :nth-child(4) { width: 11%; }
+.fetchers tr > :last-child { width: 27%; padding-right: 0; }
 .fetchers code { font-size: 0.75rem; }
 @media (max-width: 50rem) {
+  .fetchers tr > :first-child { width: 46%; }
+  .fetchers tr > :nth-child(4) { width: 18%; padding-right: 0; text-align: right; }
   .fetchers tr > :nth-child(2), .fetchers tr > :last-child { display: none; }
   .fetchers time { white-space: normal; }
 }
