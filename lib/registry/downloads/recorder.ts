@@ -12,7 +12,8 @@ export interface Fetch extends Omit<Row, "day" | "tallies">, Pick<Tally, "index"
   readonly userAgent: string;
 }
 
-const GATHERING_MS = 2000;
+/** Longer would save writes, but a download must show within 10 seconds. */
+const GATHERING_MS = 4000;
 const ROWS_IN_BATCH = 100;
 /** Past this many tallies in memory, about 20 MB, fetches that would need another are dropped. */
 const MOST_WAITING = 25_000;

@@ -17,7 +17,7 @@ export interface Trend {
 }
 
 /** With the recorder's own delay, this keeps a chart within 10 seconds of the truth. */
-const TREND_MS = 4000;
+const TREND_MS = 3000;
 const TREND_BYTES = CHART_DAYS * 120;
 
 /** A deployment's record of downloads, while the option is on. */

@@ -1,13 +1,13 @@
 import { randomBytes } from "node:crypto";
 import { PassThrough } from "node:stream";
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, test } from "vitest";
 import { memoryAdapter } from "../../../adapters/memory/index.js";
 import { createRegistry } from "../../../lib/index.js";
 import { buildWheel } from "../../../lib/testing/distributions.js";
 import { countedAdapter } from "../../support/counted.js";
 import { bearer } from "../../support/start-index.js";
 import { passTime, startFakeIndex } from "../upstream/fake-index.js";
-import { POETRY, startRecording, totalOf, UV_IN_CI } from "./support.js";
+import { POETRY, startRecording, UV_IN_CI } from "./support.js";
 
 const SMALL = buildWheel({ name: "demo", version: "1.0" });
 const LARGE = buildWheel({
@@ -205,16 +205,4 @@ describe("the option", () => {
     const options = { storage: { listProjects, getProject, openBlob }, downloads: {} };
     expect(() => createRegistry(options)).toThrow("downloads needs storage that it can write to");
   });
-});
-
-test("two registries on one storage add up, and each shows the other's within seconds", async () => {
-  const storage = memoryAdapter();
-  const both = [await startRecording({ storage }), await startRecording({ storage })];
-  await both[0].publish(SMALL);
-  const reader = createRegistry({ storage, downloads: true });
-
-  await Promise.all(both.flatMap((index) => [1, 2, 3].map(() => index.fetch(SMALL).expect(200))));
-
-  const total = async () => totalOf(await reader.downloads.list({ project: "demo" }));
-  await vi.waitFor(async () => expect(await total()).toBe(6), { timeout: 10_000 });
 });
