@@ -24,11 +24,11 @@ export type { Logger } from "./registry/kernel/host.js";
 export type { Operations } from "./registry/operations.js";
 export type { RegistryOptions } from "./registry/options.js";
 export type { BeforePublish, PublishCandidate } from "./registry/publishing/host-check.js";
-export type { Registry } from "./registry/registry.js";
+export type { Registry, RegistryIndex } from "./registry/registry.js";
 
 // What the registry's operations take and give.
 export type { CreatedToken, TokenRequest } from "./registry/access/tokens.js";
-export type { EvictionOptions, EvictionReport } from "./registry/kernel/deployment.js";
+export type { EvictionOptions, EvictionReport } from "./registry/kernel/upstream.js";
 export type { BackupReport } from "./registry/maintenance/format.js";
 export type { Progress, ProgressOptions } from "./registry/maintenance/progress.js";
 export type { VerifyOptions, VerifyReport } from "./registry/maintenance/verify.js";
@@ -39,6 +39,7 @@ export type {
   AdvisoryImportOptions,
 } from "./registry/reports/advisories/import.js";
 export type { AdvisoryStatus, AdvisorySync } from "./schemas/advisory-sync.js";
+export type { Explanation, Promotion } from "./schemas/indexes.js";
 export type {
   AuditReport,
   AuditRequest,

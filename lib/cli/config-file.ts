@@ -44,7 +44,9 @@ export async function readConfigFile(file: string): Promise<Config> {
   if (sqliteFile) config.database = `sqlite:${beside(sqliteFile)}`;
   config.data &&= beside(config.data);
   config.spoolDir &&= beside(config.spoolDir);
-  if (config.upstream) config.upstream.credentialsFile &&= beside(config.upstream.credentialsFile);
+  for (const { upstream = [] } of [config, ...Object.values(config.indexes ?? {})]) {
+    for (const each of [upstream].flat()) each.credentialsFile &&= beside(each.credentialsFile);
+  }
   if (typeof config.integrity?.trustedRoot === "string") {
     config.integrity.trustedRoot = beside(config.integrity.trustedRoot);
   }

@@ -30,7 +30,15 @@ export function actorFlag(): Option {
 
 /** `--upstream`, for commands that must know of the upstream index. */
 export function upstreamFlag(): Option {
-  return new Option("--upstream <url>", "index to read through to: https://pypi.org/simple/");
+  const description = "index to read through to: https://pypi.org/simple/; may be repeated";
+  // Not `list`, since a URL may hold a comma.
+  const collect = (url: string, earlier: string[] = []): string[] => [...earlier, url];
+  return new Option("--upstream <url>", description).argParser(collect);
+}
+
+/** `--index`, for commands that concern the projects of one index. */
+export function indexFlag(): Option {
+  return new Option("--index <name>", "which index of the --config file (default: main)");
 }
 
 /** `--listing`, for commands that must know of the listed bucket. */

@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import { createRequire } from "node:module";
 import { addDownloadCommands } from "./commands/downloads.js";
 import { addImportCommand } from "./commands/import.js";
+import { addIndexCommands } from "./commands/indexes.js";
 import { addLogCommand } from "./commands/log.js";
 import { addMaintenanceCommands } from "./commands/maintenance.js";
 import { addProjectCommands } from "./commands/projects.js";
@@ -56,6 +57,7 @@ function createProgram(): Command {
   addImportCommand(program);
   addReleaseCommands(program);
   addProjectCommands(program);
+  addIndexCommands(program);
   addObservationCommands(program);
   addLogCommand(program);
   addPruneCommand(program);

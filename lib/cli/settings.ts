@@ -8,7 +8,7 @@ export interface IndexFlags extends Omit<Config, keyof PlainOptions> {
   readonly config?: string;
   readonly baseUrl?: string;
   readonly read?: "public" | "authenticated";
-  readonly upstream?: string;
+  readonly upstream?: readonly string[];
 }
 
 /** Flags, variables and the config file, merged in that order of precedence. */
@@ -41,7 +41,11 @@ export async function loadSettings(flags: IndexFlags): Promise<Settings> {
   options.baseUrl = flags.baseUrl ?? options.baseUrl;
   options.tokenSecret = process.env.EXPRESS_PYPI_TOKEN_SECRET?.trim() || options.tokenSecret;
   if (flags.read !== undefined) options.access = { ...options.access, read: flags.read };
-  if (flags.upstream !== undefined) options.upstream = upstreamAt(flags.upstream, options.upstream);
+  if (flags.upstream !== undefined) {
+    // The upstream of main may stand in either place.
+    const holder = options.indexes?.main?.upstream ? options.indexes.main : options;
+    holder.upstream = upstreamsAt(flags.upstream, [holder.upstream ?? []].flat());
+  }
   return {
     data: folder,
     config: flags.config && path.resolve(flags.config),
@@ -56,8 +60,24 @@ export async function loadSettings(flags: IndexFlags): Promise<Settings> {
   };
 }
 
+type PlainUpstream = Exclude<PlainOptions["upstream"], unknown[] | undefined>;
+
+/** Each URL takes the place of the file's upstream with that URL, or else of the one at its position. */
+function upstreamsAt(
+  urls: readonly string[],
+  configured: readonly PlainUpstream[],
+): PlainOptions["upstream"] {
+  const reserved = configured.flatMap((upstream) => upstream.reserved ?? []);
+  const upstreams = urls.map((url, at) => ({
+    ...upstreamAt(url, configured.find((each) => each.url === url) ?? configured[at]),
+    // An upstream that the flags leave out must not take its reserved names with it.
+    ...(reserved.length > 0 && { reserved }),
+  }));
+  return upstreams.length === 1 ? upstreams[0] : upstreams;
+}
+
 /** Keeps the file's policy, but its credentials only for the same origin, and its cache for the same URL. */
-function upstreamAt(url: string, configured: PlainOptions["upstream"]): PlainOptions["upstream"] {
+function upstreamAt(url: string, configured: PlainUpstream | undefined): PlainUpstream {
   if (configured === undefined) return { url };
   if (url === configured.url) return configured;
   const { originalUrl, ...reusable } = configured;

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { Operations, Registry } from "../registry/index.js";
+import type { Operations, Registry, RegistryIndex } from "../registry/index.js";
 import type { Needs } from "./open-index.js";
 import type { IndexFlags, Settings } from "./settings.js";
 
@@ -9,7 +9,7 @@ export async function settingsOf(command: Command): Promise<Settings> {
   return loadSettings(command.optsWithGlobals<IndexFlags>());
 }
 
-/** Does some work on the index that a command's flags name. */
+/** Does some work on the registry that a command's flags name. */
 export async function withRegistry<Result>(
   command: Command,
   work: (registry: Registry, settings: Settings) => Promise<Result>,
@@ -20,6 +20,16 @@ export async function withRegistry<Result>(
   return usingIndex(settings, needs, ({ registry }) => work(registry, settings));
 }
 
+/** The same for the index in `--index`, or else `main`. */
+export function withIndex<Result>(
+  command: Command,
+  work: (index: RegistryIndex) => Promise<Result>,
+  needs?: Needs,
+): Promise<Result> {
+  const { index = "main" } = command.opts<{ index?: string }>();
+  return withRegistry(command, (registry) => work(registry.index(index)), needs);
+}
+
 /** The same with an operator's rights, and with the name in `--user` for the audit log. */
 export function asOperator<Result>(
   command: Command,
@@ -27,9 +37,9 @@ export function asOperator<Result>(
   needs?: Needs,
 ): Promise<Result> {
   const { user } = command.opts<{ user?: string }>();
-  return withRegistry(
+  return withIndex(
     command,
-    (registry) => work(user ? registry.as({ username: user, operator: true }) : registry),
+    (index) => work(user ? index.as({ username: user, operator: true }) : index),
     needs,
   );
 }

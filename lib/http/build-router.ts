@@ -5,25 +5,43 @@ import {
   isClosed,
   optionError,
   optionsCheck,
-  type Registry,
+  type RegistryIndex,
   RegistryError,
 } from "../registry/index.js";
 import { siteOptionsSchema } from "../schemas/options.js";
 import { holdBody } from "./body.js";
 import { sendJsonError } from "./errors.js";
+import { INDEXES_PATH, indexPath, param } from "./links.js";
 import { Mounts } from "./mounts.js";
 import type { Area, Route, RouterOptions, Site } from "./site.js";
 
 const checkOptions = optionsCheck(siteOptionsSchema, ["authenticate"]);
 
-/** Builds one flat router for some areas. It passes on every request that is not theirs. */
+/**
+ * Builds one router for some areas. It passes on every request that is not theirs. For a whole
+ * registry it also serves each further index, under `/indexes/NAME`.
+ */
 export function buildRouter(
-  registry: Registry,
+  registry: RegistryIndex,
   areas: readonly Area[],
   options: RouterOptions = {},
 ): Router {
   const site = siteOf(registry, options);
-  const router = express.Router({ caseSensitive: true, strict: true });
+  const router = newRouter();
+  const ownAreas = areas.filter(({ isShared }) => !isShared);
+  if (site.neighbours.length > 0 && ownAreas.length > 0) {
+    router.use(`${INDEXES_PATH}/:index`, indexDispatcher(site, ownAreas));
+  }
+  addRoutes(router, site, areas);
+  site.features.jobs.begin();
+  return router.use(refuseBadEscapes);
+}
+
+function newRouter(): Router {
+  return express.Router({ caseSensitive: true, strict: true });
+}
+
+function addRoutes(router: Router, site: Site, areas: readonly Area[]): Router {
   for (const area of areas) {
     if (area.needsAdapter && site.index.adapter === undefined) {
       throw new TypeError(
@@ -33,13 +51,28 @@ export function buildRouter(
     site.routers.add(area.name);
     for (const route of area.routes(site)) router[route.method](route.path, handlerOf(site, route));
   }
-  site.features.jobs.begin();
-  return router.use(refuseBadEscapes);
+  return router;
 }
 
-function siteOf(registry: Registry, options: RouterOptions): Site {
+/** One lookup finds an index's router, however many there are. */
+function indexDispatcher(root: Site, areas: readonly Area[]): RequestHandler {
+  const routers = new Map<string, Router>();
+  for (const index of root.neighbours.filter((each) => each !== root.index)) {
+    const baseUrl = root.baseUrl && root.baseUrl + indexPath(index.name);
+    const site = { ...root, index, baseUrl, mounts: new Mounts() };
+    routers.set(index.name, addRoutes(newRouter(), site, areas));
+  }
+  return (request, response, next) => {
+    const router = routers.get(param(request, "index"));
+    if (router === undefined) next();
+    else router(request, response, next);
+  };
+}
+
+function siteOf(registry: RegistryIndex, options: RouterOptions): Site {
   const internals = internalsOf(registry);
-  const { index } = internals;
+  const { index, isWhole } = internals;
+  const { indexes } = index.deployment;
   const { settings } = index;
   checkOptions(options);
   const { authenticate } = options;
@@ -47,12 +80,15 @@ function siteOf(registry: Registry, options: RouterOptions): Site {
   if (!index.adapter && !authenticate && isClosed(index)) {
     throw optionError("authenticate is required to close a bare source, which can keep no tokens");
   }
-  const baseUrl = options.baseUrl ?? settings.baseUrl;
+  const baseUrl =
+    options.baseUrl ??
+    (settings.baseUrl && settings.baseUrl.replace(/\/+$/, "") + indexPath(index.name));
   return {
     ...internals,
     baseUrl: baseUrl?.replace(/\/+$/, ""),
     apiVersion: options.apiVersion ?? settings.apiVersion ?? "1.1",
     authenticate,
+    neighbours: isWhole && indexes.size > 1 ? [...indexes.values()] : [],
     mounts: new Mounts(),
   };
 }

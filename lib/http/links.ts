@@ -1,4 +1,5 @@
 import type { Request, Response } from "express";
+import { MAIN } from "../registry/index.js";
 import type { Site } from "./site.js";
 
 /** A `:name` segment of the route's path, decoded once. */
@@ -25,6 +26,14 @@ export function mountOf(site: Site, request: Request): string {
 /** The same as an absolute URL: `baseUrl`, or else from the request's origin. */
 export function absoluteMountOf(site: Site, request: Request): string {
   return site.baseUrl ?? `${request.protocol}://${hostOf(request)}${request.baseUrl}`;
+}
+
+/** Where the further indexes are, under the registry's mount. */
+export const INDEXES_PATH = "/indexes";
+
+/** The path of an index under the registry's mount, with no trailing slash. */
+export function indexPath(name: string): string {
+  return name === MAIN ? "" : `${INDEXES_PATH}/${name}`;
 }
 
 /** The path of a distribution file under the mount. */

@@ -60,7 +60,7 @@ export async function sendPage(
     catalog.build(async () =>
       prepare(catalog, await page.render(), mayCompress, url, outdated?.body),
     );
-  const variant = `${mayCompress ? "gzipped" : "plain"} ${page.variant} ${url}`;
+  const variant = `${catalog.index.name} ${mayCompress ? "gzipped" : "plain"} ${page.variant} ${url}`;
   let prepared = await catalog.derive(page.subject, variant, load, sizeOf, withoutBody);
   if (prepared.body === undefined && (isRare || !isUnchanged(request, prepared.validators)))
     prepared = await load();

@@ -1,6 +1,6 @@
 import type { Request, Response } from "express";
 import type { Lenient } from "../options/lenient.js";
-import type { Awaitable, Internals, Principal, RegistryError } from "../registry/index.js";
+import type { Awaitable, Index, Internals, Principal, RegistryError } from "../registry/index.js";
 import type { SiteOptions } from "../schemas/options.js";
 import type { Mounts } from "./mounts.js";
 
@@ -12,12 +12,14 @@ export interface RouterOptions extends Lenient<SiteOptions> {
   authenticate?: Authenticate | undefined;
 }
 
-/** A registry as one router shows it. */
+/** An index as one router shows it. */
 export interface Site extends Internals {
   /** Without a trailing slash. */
   readonly baseUrl: string | undefined;
   readonly apiVersion: "1.1" | "1.4";
   readonly authenticate: Authenticate | undefined;
+  /** All the indexes under the same mount, when there are several. */
+  readonly neighbours: readonly Index[];
   readonly mounts: Mounts;
 }
 
@@ -40,5 +42,7 @@ export interface Area {
   readonly name: string;
   /** Whether it is of no use over a bare source. */
   readonly needsAdapter?: boolean;
+  /** Whether all indexes share it, so that it is not repeated under each. */
+  readonly isShared?: boolean;
   routes(site: Site): readonly Route[];
 }

@@ -1,9 +1,10 @@
 import type { Static, TObject } from "@sinclair/typebox";
 import { compareText } from "../python/version.js";
-import type { JournalEntry } from "../storage/index.js";
 import { tokens } from "./access/tokens.js";
 import { downloads } from "./downloads/downloads.js";
+import { indexes } from "./indexes/indexes.js";
 import type { Deployment } from "./kernel/deployment.js";
+import type { ShownEntry } from "./kernel/events.js";
 import type { Feature } from "./kernel/feature.js";
 import { jobs } from "./kernel/jobs.js";
 import { projects } from "./projects/projects.js";
@@ -28,6 +29,7 @@ const FEATURES = {
   publishing,
   upstream,
   downloads,
+  indexes,
 };
 
 type Features = typeof FEATURES;
@@ -65,7 +67,7 @@ export type EventName = keyof AllEvents;
 
 /** Something that happened: a journal entry, typed by its action. */
 export type RegistryEvent<Name extends EventName = EventName> = {
-  [Action in Name]: JournalEntry & {
+  [Action in Name]: ShownEntry & {
     readonly action: Action;
     readonly details: Parameters<AllEvents[Action]>[1];
   };

@@ -1,7 +1,16 @@
 // The registry's one door. Routers, the command and the test kit import nothing else of it.
-export { createRegistry, type Internals, internalsOf, type Registry } from "./registry.js";
+export {
+  createRegistry,
+  type Internals,
+  internalsOf,
+  type Registry,
+  type RegistryIndex,
+} from "./registry.js";
+export type { Index } from "./kernel/deployment.js";
+export { MAIN } from "./kernel/index-storage.js";
 export { type Operations, operationsFor } from "./operations.js";
-export { optionsSchema, type PlainOptions, type RegistryOptions } from "./options.js";
+export { optionsSchema, type PlainOptions } from "./options.js";
+export type { AnyRegistryOptions, RegistryOptions } from "./options.js";
 export type { RegistryEvent } from "./features.js";
 
 // Reading.
@@ -12,6 +21,7 @@ export { projectNotFound, releaseNotFound } from "./catalog/lookup.js";
 export type { Contents } from "./catalog/contents.js";
 export type { Part, ReleaseView } from "./catalog/part.js";
 export type { ProjectList } from "./catalog/project-list.js";
+export { isUpstreamFile } from "./catalog/layers.js";
 export { isQuarantined, releaseYank, sortedRoles, yankOf } from "./catalog/project-view.js";
 export type { ProjectView, Subject } from "./catalog/project-view.js";
 export * from "./catalog/search.js";

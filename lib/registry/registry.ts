@@ -1,12 +1,13 @@
 import type { JournalEntry } from "../storage/index.js";
 import { callerOf, HOST } from "./access/caller.js";
-import type { EventName, FeatureStates, RegistryEvent } from "./features.js";
+import type { EventName, FeatureOptions, FeatureStates, RegistryEvent } from "./features.js";
 import { features, recordKinds, startFeatures } from "./features.js";
-import { adapterOf, createDeployment, type Index } from "./kernel/deployment.js";
+import { type IndexesOptions, openIndexes } from "./indexes/open.js";
+import { adapterOf, createDeployment, type Index, indexNamed } from "./kernel/deployment.js";
 import type { Events } from "./kernel/events.js";
 import type { FeatureState } from "./kernel/feature.js";
 import { type Principal, warnHost } from "./kernel/host.js";
-import { guardAdapter, guardSource } from "./kernel/outages.js";
+import { guardAdapter } from "./kernel/outages.js";
 import { isAdapter, resolveSettings, type Settings } from "./kernel/settings.js";
 import { backup } from "./maintenance/backup.js";
 import type { BackupReport } from "./maintenance/format.js";
@@ -14,13 +15,19 @@ import type { ProgressOptions } from "./maintenance/progress.js";
 import { restore } from "./maintenance/restore.js";
 import { verify, type VerifyOptions, type VerifyReport } from "./maintenance/verify.js";
 import { type Operations, operationsFor } from "./operations.js";
-import { checkOptions, type RegistryOptions } from "./options.js";
-import { withUpstream } from "./upstream/upstream.js";
+import { checkOptions, type AnyRegistryOptions } from "./options.js";
+import { upstreamsOf } from "./upstream/upstream.js";
 
-/** An index: its rules, and its programmatic API. Called directly, it may do everything. */
-export interface Registry extends Operations {
+/** One index's programmatic API. Called directly, it may do everything. A router can serve it. */
+export interface RegistryIndex extends Operations {
   /** The same operations with one person's permissions, and with their name in the journal. */
   as(principal: Principal): Operations;
+}
+
+/** The index `main`, with all that concerns the registry as a whole. */
+export interface Registry extends RegistryIndex {
+  /** One of the indexes that the options name. It throws for any other name. */
+  index(name: string): RegistryIndex;
   /**
    * Calls a listener after each such commit by this process, and returns the function that stops
    * it. A listener that throws harms nothing.
@@ -46,34 +53,48 @@ export interface Registry extends Operations {
 /** What is behind a registry, for our own routers. */
 export interface Internals {
   readonly index: Index;
+  /** Whether it is the registry itself, whose routers serve the other indexes too. */
+  readonly isWhole: boolean;
   readonly features: FeatureStates;
   /** The names of the routers that have been built for it. */
   readonly routers: Set<string>;
 }
 
-const internals = new WeakMap<Registry, Internals>();
+const internals = new WeakMap<RegistryIndex, Internals>();
 
 /** Creates an index over some storage. It opens nothing yet, and a wrong option throws at once. */
-export function createRegistry(options: RegistryOptions): Registry {
+export function createRegistry(options: AnyRegistryOptions): Registry {
   checkOptions(options);
   const settings = resolveSettings(options);
   const declared = Object.assign({}, ...features.map(({ events }) => events)) as Events["declared"];
   const deployment = createDeployment(settings, recordKinds, declared);
   const { adapter, events, freshness } = deployment;
-  const { storage, sources } = settings;
-  const behind = (adapter ? sources : [storage, ...sources]).map(guardSource);
-  const reach = withUpstream(deployment, behind, options.upstream);
-  const index: Index = { name: "main", deployment, settings, adapter, ...reach };
-  const states = startFeatures(deployment, options);
-  const stores = [adapter, ...index.sources, index.upstream];
+  const { storage } = settings;
+  const index = openIndexes(deployment, options as IndexesOptions);
+  const states = startFeatures(deployment, options as FeatureOptions);
+  const stores = [adapter, ...index.sources, ...upstreamsOf(deployment)];
   const parts = [...stores, ...Object.values(states)] as (FeatureState | undefined)[];
-  if (settings.access?.read === undefined && process.env.NODE_ENV === "production") {
+  const isUndecided = (each: Index): boolean => each.settings.access?.read === undefined;
+  if ([...deployment.indexes.values()].some(isUndecided) && process.env.NODE_ENV === "production") {
     warnOfPublicReading(settings);
   }
 
+  const routers = new Set<string>();
+  const apiOf = (served: Index): RegistryIndex => ({
+    ...operationsFor(served, states, HOST),
+    as: (principal) => operationsFor(served, states, callerOf(principal, "as()")),
+  });
+  const named = new Map<Index, RegistryIndex>();
+
   const registry: Registry = {
-    ...operationsFor(index, states, HOST),
-    as: (principal) => operationsFor(index, states, callerOf(principal, "as()")),
+    ...apiOf(index),
+    index(name) {
+      const served = indexNamed(deployment, name);
+      const api = named.get(served) ?? apiOf(served);
+      named.set(served, api);
+      internals.set(api, { index: served, isWhole: false, features: states, routers });
+      return api;
+    },
     on: (name, listener) => events.on(name, listener as (event: JournalEntry) => unknown),
     backup: async (directory, given) =>
       backup(adapterOf(deployment), recordKinds, directory, given),
@@ -94,15 +115,17 @@ export function createRegistry(options: RegistryOptions): Registry {
       for (const part of parts.toReversed()) await part?.close?.();
     },
   };
-  internals.set(registry, { index, features: states, routers: new Set() });
+  internals.set(registry, { index, isWhole: true, features: states, routers });
   return registry;
 }
 
 /** What is behind a registry. */
-export function internalsOf(registry: Registry): Internals {
+export function internalsOf(registry: RegistryIndex): Internals {
   const found = internals.get(registry);
   if (found !== undefined) return found;
-  throw new TypeError("A router's first argument must be what createRegistry() returned.");
+  throw new TypeError(
+    "A router's first argument must be what createRegistry() returned, or one of its indexes.",
+  );
 }
 
 function warnOfPublicReading(settings: Settings): void {

@@ -1,7 +1,7 @@
 import type { Router } from "express";
 import { buildRouter } from "../http/build-router.js";
 import type { Area, RouterOptions } from "../http/site.js";
-import { internalsOf, type Registry } from "../registry/index.js";
+import { internalsOf, type RegistryIndex } from "../registry/index.js";
 import { dangerArea } from "./danger.js";
 import { integrityArea } from "./integrity.js";
 import { jsonArea } from "./json/index.js";
@@ -29,8 +29,11 @@ const EVERY_AREA = [
   webArea,
 ];
 
-/** Builds a router. Each owns its full path, so mount all that you use under one prefix. */
-export type RouterFactory = (registry: Registry, options?: RouterOptions) => Router;
+/**
+ * Builds a router. Each owns its full path, so mount all that you use under one prefix. Given a
+ * registry it serves all its indexes, and given `registry.index(name)` only that one.
+ */
+export type RouterFactory = (registry: RegistryIndex, options?: RouterOptions) => Router;
 
 function factoryFor(...areas: Area[]): RouterFactory {
   return (registry, options) => buildRouter(registry, areas, options);

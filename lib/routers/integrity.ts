@@ -46,7 +46,7 @@ export const integrityArea: Area = {
         subject: view,
         variant: `provenance ${filename} ${contentType}`,
         render: async () => ({
-          body: (await catalog.provenance(view, provenance)).toString(),
+          body: (await catalog.provenance(view, file)).toString(),
           contentType,
         }),
       });

@@ -32,6 +32,9 @@ const calls: {
   deleteFile: (registry, { project, filename }) => registry.deleteFile(project, filename),
   yank: (registry, { project, version }, { reason }) => registry.yank(project, version, reason),
   unyank: (registry, { project, version }) => registry.unyank(project, version),
+  promote: (registry, { project, version }, request) => registry.promote(project, version, request),
+  explain: (registry, { project }) => registry.explain(project),
+  forget: (registry, { project }) => registry.forget(project),
   setStatus: (registry, { project }, { status, reason }) =>
     registry.setStatus(project, status, reason),
   setOrganization: (registry, { project }, { organization }) =>

@@ -12,6 +12,7 @@ const checkBody = inputCheck("token request", Type.Object({ token: Type.String()
 export const oidcArea: Area = {
   name: "oidcRouter",
   needsAdapter: true,
+  isShared: true,
   routes: (site) => [
     {
       method: "get",
@@ -27,7 +28,7 @@ export const oidcArea: Area = {
       path: "/_/oidc/mint-token",
       async handle(request, response) {
         const minted = await site.features.publishers.mint(
-          site.index,
+          site.index.deployment,
           await readToken(site, request),
         );
         sendJson(response, 200, { success: true, ...minted });
@@ -39,7 +40,7 @@ export const oidcArea: Area = {
       method: "post",
       path: "/_/oidc/burn-token",
       async handle(request, response) {
-        await site.features.publishers.burn(site.index, await readToken(site, request));
+        await site.features.publishers.burn(site.index.deployment, await readToken(site, request));
         sendJson(response, 202, { message: "Accepted" });
       },
     },

@@ -5,6 +5,7 @@ import type { Area } from "../http/site.js";
 export const secretsArea: Area = {
   name: "secretsRouter",
   needsAdapter: true,
+  isShared: true,
   routes(site) {
     const { disclosure } = site.features;
     return [

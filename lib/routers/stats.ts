@@ -35,7 +35,7 @@ function statsHandler(site: Site): Route["handle"] {
     const isJson = asksForJson(request);
     await sendPage(catalog, request, response, {
       subject: list,
-      variant: `stats ${isJson ? "json" : `html ${site.baseUrl}`}`,
+      variant: `stats ${isJson ? "json" : `html ${site.neighbours.length} ${site.baseUrl}`}`,
       async render() {
         const sizes = await sizesOf(list);
         return isJson ? statsJson(sizes) : statsPage(site, request, sizes);

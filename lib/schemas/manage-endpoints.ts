@@ -1,4 +1,5 @@
 import { type TObject, type TSchema, Type } from "@sinclair/typebox";
+import { explanationSchema, promotionRequestSchema, promotionSchema } from "./indexes.js";
 import {
   advisoryStatusSchema,
   advisorySyncRequestSchema,
@@ -72,6 +73,14 @@ export const manageEndpoints = {
   deleteFile: endpoint("delete", `${PROJECT}/files/:filename`, "Delete a file", {}),
   yank: endpoint("put", `${RELEASE}/yank`, "Yank a release", { input: yankRequestSchema }),
   unyank: endpoint("delete", `${RELEASE}/yank`, "Unyank a release", {}),
+  promote: endpoint("post", `${RELEASE}/promote`, "Copy a release to another index", {
+    input: promotionRequestSchema,
+    output: promotionSchema,
+  }),
+  explain: endpoint("get", `${PROJECT}/explanation`, "Say where a name is served from, and why", {
+    output: explanationSchema,
+  }),
+  forget: endpoint("post", `${PROJECT}/forget`, "Make a deleted name public again", {}),
   setStatus: endpoint("put", `${PROJECT}/status`, "Set a project's status", {
     input: statusRequestSchema,
   }),

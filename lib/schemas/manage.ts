@@ -1,6 +1,14 @@
 import { type Static, Type } from "@sinclair/typebox";
 import type { Lenient } from "../options/lenient.js";
-import { enumeration, exactly, projectNameSchema, textOrNull, usernameSchema } from "./parts.js";
+import {
+  enumeration,
+  exactly,
+  indexField,
+  indexNameSchema,
+  projectNameSchema,
+  textOrNull,
+  usernameSchema,
+} from "./parts.js";
 
 const reason = Type.Optional(Type.String({ maxLength: 1000 }));
 const statusSchema = enumeration(["active", "archived", "deprecated", "quarantined"]);
@@ -44,6 +52,7 @@ export const journalEntrySchema = exactly({
   action: Type.String(),
   actor: textOrNull(),
   project: textOrNull(),
+  index: indexField,
   details: Type.Object({}),
 });
 
@@ -100,6 +109,7 @@ const fileInfoSchema = exactly({
 
 const releaseInfoSchema = exactly({
   version: Type.String(),
+  index: indexField,
   createdAt: Type.String(),
   yanked: Type.Boolean(),
   yankedReason: textOrNull(),
@@ -120,6 +130,7 @@ export const tokenRequestSchema = exactly({
   user: Type.Optional(usernameSchema),
   description: Type.Optional(Type.String({ maxLength: 200 })),
   projects: Type.Optional(Type.Array(projectNameSchema, { minItems: 1, maxItems: 100 })),
+  indexes: Type.Optional(Type.Array(indexNameSchema, { minItems: 1, maxItems: 100 })),
   expiresAt: Type.Optional(Type.String({ format: "date-time" })),
   readOnly: Type.Optional(Type.Boolean()),
   operator: Type.Optional(Type.Boolean()),
@@ -134,6 +145,12 @@ export const tokenInfoSchema = exactly({
   user: Type.String(),
   description: Type.String(),
   projects: Type.Union([Type.Array(Type.String()), Type.Null()]),
+  indexes: Type.Optional(
+    Type.Array(Type.String(), {
+      description:
+        "Where it may write. Absent means `main`, or every index for an operator's token.",
+    }),
+  ),
   readOnly: Type.Boolean(),
   operator: Type.Boolean(),
   createdAt: Type.String(),

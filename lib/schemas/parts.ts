@@ -67,6 +67,26 @@ export const projectNameSchema = Type.String({
     "a project name: up to 255 ASCII letters, digits, dots, dashes and underscores, with a letter or digit at each end",
 });
 
+/** A project's name, or a pattern for several. */
+export const namePatternSchema = Type.String({
+  pattern: "^[A-Za-z0-9*]([A-Za-z0-9*._-]*[A-Za-z0-9*])?$",
+  maxLength: 255,
+  "x-expected": "a project name, in which * stands for any characters",
+});
+
+/** The name of an index. It goes in paths and storage keys, where `--` ends it. */
+export const indexNameSchema = Type.String({
+  pattern: "^[a-z0-9]+([._-][a-z0-9]+)*$",
+  maxLength: 64,
+  "x-expected":
+    "an index name: up to 64 lower-case letters and digits, with single dots, dashes or underscores between them",
+});
+
+/** Says in an answer which index something belongs to. */
+export const indexField = Type.Optional(
+  Type.String({ description: "The index that it belongs to. Absent when there is only one." }),
+);
+
 /** One of the host's usernames. */
 export const usernameSchema = Type.String({
   pattern: "^[^\\p{Cc}\\s]([^\\p{Cc}]*[^\\p{Cc}\\s])?$",

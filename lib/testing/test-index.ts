@@ -3,7 +3,7 @@ import { once } from "node:events";
 import type { AddressInfo } from "node:net";
 import { memoryAdapter } from "../../adapters/memory/index.js";
 import { type Lenient, withoutUndefined } from "../options/lenient.js";
-import { createRegistry, type Registry, type RegistryOptions } from "../registry/index.js";
+import { createRegistry, type Registry, type AnyRegistryOptions } from "../registry/index.js";
 import { registryRouter } from "../routers/index.js";
 
 /** A running index for a test. */
@@ -28,7 +28,7 @@ const NO_PATH = /(?!)/;
 
 /** Starts an empty index on a free loopback port: in memory and public, unless told otherwise. */
 export async function startTestIndex(
-  options: Lenient<Partial<RegistryOptions>> = {},
+  options: Lenient<Partial<AnyRegistryOptions>> = {},
 ): Promise<TestIndex> {
   const access = { read: "public" as const, ...withoutUndefined(options.access) };
   const registry = createRegistry({

@@ -114,7 +114,8 @@ describe("the config file", () => {
   test("keeps its upstream's credentials from another origin given by flag", async () => {
     const upstream = { url: "https://a.example/simple/", token: "secret", reserved: ["acme-*"] };
     const config = await (await scratch()).write("index.json", JSON.stringify({ upstream }));
-    const merged = async (url) => (await loadSettings({ config, upstream: url })).options.upstream;
+    const merged = async (url) =>
+      (await loadSettings({ config, upstream: [url] })).options.upstream;
     expect(await merged("https://a.example/2/")).toEqual({
       ...upstream,
       url: "https://a.example/2/",

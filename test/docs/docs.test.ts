@@ -75,7 +75,8 @@ const pathsIn = ({ properties = {} }) =>
   Object.entries(properties).flatMap(([key, schema]) => [
     key,
     ...pathsIn(schema).map((path) => `${key}.${path}`),
-    ...pathsIn(schema.items ?? {}).map((path) => `${key}[].${path}`),
+    // A list in place of one object has the same options.
+    ...pathsIn(schema.properties ? {} : (schema.items ?? {})).map((path) => `${key}[].${path}`),
   ]);
 
 /** Options that hold code are in no schema, but the error for an unknown key lists them. */

@@ -27,6 +27,7 @@ const RULES = {
   reader:       "401  401  401  404  yes  yes  yes  yes  yes  yes  yes",
   reporter:     "401  401  401  404  yes  yes  yes  403  403  yes  yes",
   publisher:    "401  401  401  403  403  yes  yes  403  403  yes  yes",
+  promoter:     "401  401  401  404  403  yes  yes  403  403  yes  yes",
   managerReads: "401  401  401  404  403  403  403  yes  yes  yes  yes",
   orPending:    "401  401  401  yes  403  403  403  yes  yes  yes  yes",
   manager:      "401  401  401  404  403  403  403  403  403  yes  yes",
@@ -96,6 +97,8 @@ const ROWS = [
   [`GET ${PROJECT}`, "reader", 200],
   [`PUT ${PROJECT}/releases/:version/yank`, "manager", 204],
   [`DELETE ${PROJECT}/releases/:version/yank`, "manager", 204],
+  [`GET ${PROJECT}/explanation`, "operator", 200],
+  [`POST ${PROJECT}/releases/:version/promote`, "promoter", 200, json({ to: "next" })],
   [`PUT ${PROJECT}/status`, "manager", 204, json({ status: "deprecated" })],
   [`PUT ${PROJECT}/organization`, "manager", 204, json({ organization: "acme" })],
   [`PUT ${PROJECT}/roles/:user`, "manager", 204, json({ role: "Maintainer" })],
@@ -141,6 +144,7 @@ const ROWS = [
   [`DELETE ${PROJECT}/files/:filename`, "manager", 204],
   [`DELETE ${PROJECT}/releases/:version`, "manager", 204],
   [`DELETE ${PROJECT}`, "manager", 204],
+  [`POST ${PROJECT}/forget`, "operator", 204],
 ];
 
 /** Each row, with the status that each kind of caller must get. */

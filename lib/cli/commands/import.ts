@@ -1,8 +1,8 @@
 import type { Command } from "commander";
 import { FAILED } from "../failure.js";
-import { listingFlag, upstreamFlag } from "../flags.js";
+import { indexFlag, listingFlag, upstreamFlag } from "../flags.js";
 import { print } from "../output.js";
-import { settingsOf, withRegistry } from "../with-registry.js";
+import { settingsOf, withIndex } from "../with-registry.js";
 
 interface ImportFlags {
   user: string;
@@ -19,6 +19,7 @@ export function addImportCommand(program: Command): void {
     .requiredOption("--user <name>", "who publishes them, and owns the new projects")
     .option("--operator", "also publish to others' projects, and under listed or upstream names")
     .option("--file-times", "take each file's modification time as its upload time")
+    .addOption(indexFlag())
     .addOption(listingFlag())
     .addOption(upstreamFlag())
     .action(importFolder);
@@ -29,9 +30,9 @@ async function importFolder(folder: string, flags: ImportFlags, command: Command
   const { publishFiles } = await import("../import/publish-files.js");
   const found = await findFiles(folder, (await settingsOf(command)).data);
   const principal = { username: flags.user, operator: flags.operator };
-  const { imported, unchanged, refused } = await withRegistry(
+  const { imported, unchanged, refused } = await withIndex(
     command,
-    (registry) => publishFiles(registry.as(principal), found.distributions, flags),
+    (index) => publishFiles(index.as(principal), found.distributions, flags),
     { create: true, sources: !flags.operator },
   );
   const failed = refused + found.unreadable;

@@ -1,10 +1,10 @@
 import type { Command } from "commander";
 import { once } from "node:events";
-import type { Registry, RegistryEvent } from "../../registry/index.js";
+import type { Operations, RegistryEvent } from "../../registry/index.js";
 import type { JournalRequest } from "../../schemas/manage.js";
 import { jsonFlag, wholeNumber } from "../flags.js";
 import { formatTime, print } from "../output.js";
-import { withRegistry } from "../with-registry.js";
+import { withIndex } from "../with-registry.js";
 
 const PAGE_SIZE = 1000;
 
@@ -16,24 +16,23 @@ export function addLogCommand(program: Command): void {
     .option("--project <name>", "only this project's entries")
     .option("--after <position>", "only entries after this position", wholeNumber(0))
     .option("--limit <count>", "at most this many entries", wholeNumber(1))
+    .option("--index <name>", "only this index's entries; main shows those of all")
     .addOption(jsonFlag())
     .action(({ json, ...request }: JournalRequest & { json?: boolean }, command: Command) =>
-      withRegistry(command, (registry) =>
-        (json ? printAsJson : printAsLines)(entriesOf(registry, request)),
-      ),
+      withIndex(command, (index) => (json ? printAsJson : printAsLines)(entriesOf(index, request))),
     );
 }
 
 /** Reads a page at a time, no faster than it is taken, and stops once nobody is reading. */
 async function* entriesOf(
-  registry: Registry,
+  index: Operations,
   { project, after, limit: wanted = Infinity }: JournalRequest,
 ): AsyncGenerator<RegistryEvent> {
   const { stdout } = process;
   let isRead = true;
   stdout.once("error", () => (isRead = false));
   while (wanted > 0 && isRead) {
-    const page = await registry.readJournal({ project, after, limit: Math.min(wanted, PAGE_SIZE) });
+    const page = await index.readJournal({ project, after, limit: Math.min(wanted, PAGE_SIZE) });
     yield* page;
     if (page.length < PAGE_SIZE) return;
     after = page.at(-1)?.position;
@@ -43,8 +42,9 @@ async function* entriesOf(
 }
 
 async function printAsLines(entries: AsyncIterable<RegistryEvent>): Promise<void> {
-  for await (const { position, at, actor, action, project, details } of entries) {
-    const fields = [position, formatTime(at), actor ?? "-", action, project ?? "-"];
+  for await (const { position, at, actor, action, project, index, details } of entries) {
+    const subject = index === undefined ? project : `${index}/${project}`;
+    const fields = [position, formatTime(at), actor ?? "-", action, subject ?? "-"];
     print([...fields, JSON.stringify(details)].join("  "));
   }
 }

@@ -2,9 +2,9 @@ import type { Command } from "commander";
 import type { ProjectInfo } from "../../schemas/manage.js";
 import type { ProjectStatus, Role } from "../../storage/index.js";
 import { UsageError } from "../failure.js";
-import { actorFlag, jsonFlag, oneOf } from "../flags.js";
+import { actorFlag, indexFlag, jsonFlag, oneOf } from "../flags.js";
 import { note, print, printJson, printList } from "../output.js";
-import { asOperator, withRegistry } from "../with-registry.js";
+import { asOperator, withIndex } from "../with-registry.js";
 
 const STATUSES: ProjectStatus[] = ["active", "archived", "deprecated", "quarantined"];
 
@@ -15,6 +15,7 @@ export function addProjectCommands(program: Command): void {
     .description("show or set a project's status")
     .argument("[status]", STATUSES.join(", "), oneOf(...STATUSES))
     .option("--reason <text>", "why it has the new status")
+    .addOption(indexFlag())
     .addOption(actorFlag())
     .addOption(jsonFlag())
     .action(showOrSetStatus);
@@ -22,6 +23,7 @@ export function addProjectCommands(program: Command): void {
     .command("role <project> [user]")
     .description("list a project's roles, or set a user's")
     .argument("[role]", "Owner, Maintainer, or none", oneOf("Owner", "Maintainer", "none"))
+    .addOption(indexFlag())
     .addOption(actorFlag())
     .addOption(jsonFlag())
     .action(listOrSetRole);
@@ -29,6 +31,7 @@ export function addProjectCommands(program: Command): void {
     .command("organization <project> [slug]")
     .description("show or set the organisation that a project belongs to")
     .option("--clear", "take the project out of its organisation")
+    .addOption(indexFlag())
     .addOption(actorFlag())
     .addOption(jsonFlag())
     .action(showOrSetOrganization);
@@ -83,7 +86,7 @@ async function showOrSetOrganization(
 }
 
 async function describe(command: Command, name: string): Promise<ProjectInfo> {
-  const project = await withRegistry(command, (registry) => registry.getProject(name));
+  const project = await withIndex(command, (index) => index.getProject(name));
   if (project === undefined) throw new Error(`There is no project named ${JSON.stringify(name)}.`);
   return project;
 }

@@ -1,6 +1,15 @@
 import { type Command, Option } from "commander";
 import { UsageError } from "../failure.js";
-import { actorFlag, DAY, duration, jsonFlag, size, upstreamFlag, wholeNumber } from "../flags.js";
+import {
+  actorFlag,
+  DAY,
+  duration,
+  indexFlag,
+  jsonFlag,
+  size,
+  upstreamFlag,
+  wholeNumber,
+} from "../flags.js";
 import { counted, formatSize, note, printJson, printTable } from "../output.js";
 import { asOperator } from "../with-registry.js";
 
@@ -36,6 +45,7 @@ export function addPruneCommand(program: Command): void {
     .option("--max-size <size>", "with --cache: evict until the rest fits, such as 50GB", size)
     .addOption(upstreamFlag())
     .option("--apply", "delete them")
+    .addOption(indexFlag())
     .addOption(actorFlag())
     .addOption(jsonFlag())
     .addHelpText("after", EXAMPLES)

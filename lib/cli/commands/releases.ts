@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { parseVersion } from "../../python/version.js";
 import { UsageError } from "../failure.js";
-import { actorFlag } from "../flags.js";
+import { actorFlag, indexFlag } from "../flags.js";
 import { note } from "../output.js";
 import { asOperator } from "../with-registry.js";
 
@@ -11,6 +11,7 @@ export function addReleaseCommands(program: Command): void {
     .command("yank <project> <version>")
     .description("have installers pass over a release, unless it is pinned")
     .option("--reason <text>", "what installers show to those who pin it")
+    .addOption(indexFlag())
     .addOption(actorFlag())
     .action(
       async (project: string, version: string, flags: { reason?: string }, command: Command) => {
@@ -21,6 +22,7 @@ export function addReleaseCommands(program: Command): void {
   program
     .command("unyank <project> <version>")
     .description("undo a yank")
+    .addOption(indexFlag())
     .addOption(actorFlag())
     .action(async (project: string, version: string, _flags, command: Command) => {
       await asOperator(command, (index) => index.unyank(project, version));
@@ -30,6 +32,7 @@ export function addReleaseCommands(program: Command): void {
     .command("delete <project> [version-or-file]")
     .description("delete a file, release or project for good; its file names stay taken")
     .option("--all", "delete the whole project")
+    .addOption(indexFlag())
     .addOption(actorFlag())
     .action(remove);
 }

@@ -3,7 +3,7 @@ import type { Operations } from "../../registry/index.js";
 import type { ObservationFilter } from "../../schemas/observation.js";
 import { actorFlag, jsonFlag, oneOf } from "../flags.js";
 import { formatTime, note, print, printJson, printList } from "../output.js";
-import { asOperator, withRegistry } from "../with-registry.js";
+import { asOperator, withIndex, withRegistry } from "../with-registry.js";
 
 /** Adds `observations list`, which is also plain `observations`, and `observations resolve`. */
 export function addObservationCommands(program: Command): void {
@@ -19,6 +19,7 @@ export function addObservationCommands(program: Command): void {
       "open (default), resolved or all",
       oneOf("open", "resolved", "all"),
     )
+    .option("--index <name>", "only those made in this index; main shows those of all")
     .addOption(jsonFlag())
     .action(listObservations);
   observations
@@ -33,16 +34,16 @@ export function addObservationCommands(program: Command): void {
 }
 
 async function listObservations(
-  { json, ...filter }: ObservationFilter & { json?: boolean },
+  { json, index: _index, ...filter }: ObservationFilter & { json?: boolean; index?: string },
   command: Command,
 ): Promise<void> {
-  const found = await withRegistry(command, ({ observations }) => observations.list(filter));
+  const found = await withIndex(command, ({ observations }) => observations.list(filter));
   printList(
     found,
     { json },
     {
       ID: ({ id }) => id,
-      PROJECT: ({ project }) => project,
+      PROJECT: ({ project, index }) => (index ? `${index}/${project}` : project),
       KIND: ({ kind }) => kind,
       REPORTER: ({ reporter }) => reporter,
       CREATED: ({ createdAt }) => formatTime(createdAt),

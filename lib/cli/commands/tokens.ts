@@ -7,6 +7,7 @@ import { asOperator, withRegistry } from "../with-registry.js";
 interface CreateFlags {
   user: string;
   project?: string[];
+  index?: string[];
   expires?: number;
   readOnly?: boolean;
   operator?: boolean;
@@ -22,6 +23,7 @@ export function addTokenCommands(program: Command): void {
     .description("create a token and print it; it cannot be shown again")
     .requiredOption("--user <name>", "whose token it is")
     .option("--project <name>", "let it write only to this project; may be repeated", list)
+    .option("--index <name>", "let it write in this index; may be repeated (default: main)", list)
     .option("--expires <duration>", "how long it lives, such as 12h or 30d", duration)
     .option("--read-only", "let it install, but change nothing")
     .option("--operator", "let it do everything, to every project")
@@ -46,10 +48,18 @@ export function addTokenCommands(program: Command): void {
 }
 
 async function createToken(flags: CreateFlags, command: Command): Promise<void> {
-  const { project: projects, expires, user, readOnly, operator, description } = flags;
+  const {
+    project: projects,
+    index: indexes,
+    expires,
+    user,
+    readOnly,
+    operator,
+    description,
+  } = flags;
   const expiry = (): string | undefined =>
     expires === undefined ? undefined : new Date(Date.now() + expires * 1000).toISOString();
-  const request = { user, projects, readOnly, operator, description };
+  const request = { user, projects, indexes, readOnly, operator, description };
   const created = await withRegistry(
     command,
     ({ tokens }) => tokens.create({ ...request, expiresAt: expiry() }),
@@ -74,7 +84,8 @@ async function listTokens(
   });
 }
 
-function scopeOf({ operator, readOnly, projects }: TokenInfo): string {
+function scopeOf({ operator, readOnly, projects, indexes }: TokenInfo): string {
   const limits = [operator && "operator", readOnly && "read-only", projects?.join(",")];
-  return limits.filter(Boolean).join(" ") || "user";
+  const scope = limits.filter(Boolean).join(" ") || "user";
+  return indexes ? `${scope} in ${indexes.join(",")}` : scope;
 }

@@ -1,8 +1,8 @@
 import type { Command } from "commander";
 import type { PublisherInput } from "../../schemas/publisher.js";
-import { actorFlag, jsonFlag, oneOf } from "../flags.js";
+import { actorFlag, indexFlag, jsonFlag, oneOf } from "../flags.js";
 import { note, print, printJson, printList } from "../output.js";
-import { asOperator, withRegistry } from "../with-registry.js";
+import { asOperator, withIndex } from "../with-registry.js";
 
 /** Adds `publisher add`, `publisher list` and `publisher remove`. */
 export function addPublisherCommands(program: Command): void {
@@ -20,16 +20,19 @@ export function addPublisherCommands(program: Command): void {
     .option("--issuer <url>", "which of the configured OIDC issuers, for a self-hosted service")
     .option("--owner-id <id>", "numeric id of the repository's owner (default: the first job's)")
     .option("--user <name>", "who the audit log says did it, and who will own a new project")
+    .addOption(indexFlag())
     .addOption(jsonFlag())
     .action(addPublisher);
   publisher
     .command("list [project]")
     .description("list one project's publishers, or all")
+    .addOption(indexFlag())
     .addOption(jsonFlag())
     .action(listPublishers);
   publisher
     .command("remove <project> <id>")
     .description("stop trusting a workflow, and kill its tokens")
+    .addOption(indexFlag())
     .addOption(actorFlag())
     .action(async (project: string, id: string, _flags, command: Command) => {
       await asOperator(command, ({ publishers }) => publishers.remove(project, id));
@@ -39,7 +42,12 @@ export function addPublisherCommands(program: Command): void {
 
 async function addPublisher(
   project: string,
-  { json, user, ...input }: PublisherInput & { json?: boolean; user?: string },
+  {
+    json,
+    user,
+    index,
+    ...input
+  }: PublisherInput & { json?: boolean; user?: string; index?: string },
   command: Command,
 ): Promise<void> {
   const added = await asOperator(command, ({ publishers }) => publishers.add(project, input), {
@@ -55,7 +63,7 @@ async function listPublishers(
   flags: { json?: boolean },
   command: Command,
 ): Promise<void> {
-  printList(await withRegistry(command, ({ publishers }) => publishers.list(name)), flags, {
+  printList(await withIndex(command, ({ publishers }) => publishers.list(name)), flags, {
     PROJECT: ({ project }) => project,
     ID: ({ id }) => id,
     KIND: ({ kind }) => kind,

@@ -9,6 +9,7 @@ export function healthArea(registry: Registry): Area {
   let running: Promise<void> | undefined;
   return {
     name: "health",
+    isShared: true,
     routes: () => [
       {
         method: "get",

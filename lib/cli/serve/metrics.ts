@@ -51,5 +51,5 @@ export async function createMetrics(): Promise<Metrics> {
       },
     },
   ];
-  return { observe, area: { name: "metrics", routes } };
+  return { observe, area: { name: "metrics", isShared: true, routes } };
 }

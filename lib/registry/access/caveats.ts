@@ -1,7 +1,10 @@
-/** One restriction on a token, from any of the forms that PyPI reads. */
+/** One restriction on a token, in any of the forms that PyPI reads, or our own for indexes. */
 export type Caveat =
   | { readonly kind: "period"; readonly expiresAt: number; readonly notBefore: number }
-  | { readonly kind: "projectNames" | "projectIds"; readonly allowed: readonly string[] }
+  | {
+      readonly kind: "projectNames" | "projectIds" | "indexes";
+      readonly allowed: readonly string[];
+    }
   | { readonly kind: "user" | "publisher"; readonly id: string }
   | { readonly kind: "anyUser" | "unknown" };
 
@@ -16,6 +19,8 @@ export interface CaveatContext {
    * reading, which project caveats do not limit, or pip could not fetch dependencies.
    */
   readonly project?: { readonly name: string; readonly id?: string } | null;
+  /** The index being written to, or null for a write to all of them. Left out for reading. */
+  readonly index?: string | null;
 }
 
 const UNKNOWN: Caveat = { kind: "unknown" };
@@ -24,6 +29,8 @@ const UNKNOWN: Caveat = { kind: "unknown" };
 export const writeCaveat = {
   expiry: (seconds: number): string => JSON.stringify([0, seconds, 0]),
   projectNames: (names: readonly string[]): string => JSON.stringify([1, names]),
+  // A word as the tag never clashes with PyPI's numbers, and the first release refuses the token.
+  indexes: (names: readonly string[]): string => JSON.stringify(["indexes", names]),
   user: (id: string): string => JSON.stringify([3, id]),
   publisher: (id: string): string => JSON.stringify([4, id, null]),
 };
@@ -47,7 +54,8 @@ export function failedCaveat(
   return caveats.find((caveat) => !holds(caveat, context));
 }
 
-function holds(caveat: Caveat, { now, userId, publisherId, project }: CaveatContext): boolean {
+function holds(caveat: Caveat, context: CaveatContext): boolean {
+  const { now, userId, publisherId, project, index } = context;
   switch (caveat.kind) {
     case "period":
       return caveat.notBefore <= now && now < caveat.expiresAt;
@@ -55,6 +63,8 @@ function holds(caveat: Caveat, { now, userId, publisherId, project }: CaveatCont
       return project === undefined || caveat.allowed.some((name) => name === project?.name);
     case "projectIds":
       return project === undefined || caveat.allowed.some((id) => id === project?.id);
+    case "indexes":
+      return index === undefined || caveat.allowed.some((name) => name === index);
     case "user":
       return caveat.id === userId;
     case "anyUser":
@@ -75,6 +85,7 @@ function fromTagged([tag, first, second, ...extra]: unknown[]): Caveat {
   if (second !== undefined) return UNKNOWN;
   if (tag === 1 && isStrings(first)) return { kind: "projectNames", allowed: first };
   if (tag === 2 && isStrings(first)) return { kind: "projectIds", allowed: first };
+  if (tag === "indexes" && isStrings(first)) return { kind: "indexes", allowed: first };
   if (tag === 3 && typeof first === "string") return { kind: "user", id: first };
   return UNKNOWN;
 }

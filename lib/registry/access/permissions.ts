@@ -1,13 +1,14 @@
-import type { ProjectRow, Role } from "../../storage/index.js";
+import type { Role } from "../../storage/index.js";
 import { quote, RegistryError } from "../kernel/errors.js";
 import type { Action, ProjectFacts } from "../kernel/host.js";
-import type { Index } from "../kernel/deployment.js";
+import { type Index, indexField } from "../kernel/deployment.js";
 import { type Caller, isOperator, mintingOf } from "./caller.js";
-import { failedCaveat } from "./caveats.js";
-import type { Grant } from "./token-record.js";
-
-/** A project's row, or just the name of one that does not exist. */
-export type Target = ProjectRow | string;
+import {
+  grantFor,
+  requireIndexCoverage,
+  requireProjectCoverage,
+  type Target,
+} from "./token-scope.js";
 
 const ROLES_THAT_MAY: Record<Exclude<Action, "read">, readonly Role[]> = {
   publish: ["Owner", "Maintainer"],
@@ -29,12 +30,22 @@ export function requireCredentials(caller: Caller): void {
 
 /** Refuses an anonymous caller when reading is closed. */
 export function requireReader(index: Index, caller: Caller): void {
-  if (isClosed(index) && !mintingOf(caller)) requireCredentials(caller);
+  if (!mayEnter(index, caller)) requireCredentials(caller);
+}
+
+/** Whether the caller may read an index at all. Its projects may still be hidden from them. */
+export function mayEnter(index: Index, { principal, isHost, token }: Caller): boolean {
+  return !isClosed(index) || (principal ?? isHost ?? token) !== undefined;
+}
+
+/** An index and those of its bases that the caller may enter, in order of precedence. */
+export function readableLineage({ lineage }: Index, caller: Caller): readonly Index[] {
+  return lineage.length === 1 ? lineage : lineage.filter((index) => mayEnter(index, caller));
 }
 
 /** Whether an answer may depend on who asks, so that no shared cache may keep it. */
 export function readsArePrivate(index: Index): boolean {
-  return isClosed(index) || index.settings.access?.authorize !== undefined;
+  return index.lineage.some(isClosed) || index.settings.access?.authorize !== undefined;
 }
 
 /** Whether the caller reads every project, so that nothing needs asking about each. */
@@ -56,7 +67,7 @@ export async function isAllowed(
     // Outside its own projects, a job may do what an anonymous caller may.
     if (action !== "read" || isClosed(index)) return false;
   }
-  const project = factsOf(target);
+  const project = factsOf(index, target);
   const verdict = await index.settings.access?.authorize?.(caller.principal, action, project);
   if (verdict !== undefined) return verdict === true;
   if (action === "read" || !project.exists) return true;
@@ -77,21 +88,24 @@ export function requireUploader(caller: Caller): void {
   if (!mintingOf(caller)) requireWriter(caller);
 }
 
-/** What lets a trusted publisher's job into a project, if anything does. */
-export function grantFor(
-  caller: Caller,
-  target: Pick<ProjectRow, "name" | "id"> | string,
-): Grant | undefined {
-  if (typeof target === "string") return undefined;
-  return mintingOf(caller)?.grants.find(
-    ({ project, projectId }) => project === target.name && projectId === target.id,
-  );
+/**
+ * Refuses a write that the caller's token does not cover: to a project, without a target to an index
+ * as a whole, and without an index to the whole deployment.
+ */
+export function requireTokenScope(caller: Caller, index?: Index, target?: Target): void {
+  requireWriter(caller);
+  requireIndexCoverage(caller, index?.name);
+  requireProjectCoverage(caller, target);
 }
 
-/** Refuses a write that the caller's token does not cover. No target means the index as a whole. */
-export function requireTokenScope(caller: Caller, target?: Target): void {
-  requireWriter(caller);
-  requireCoverage(caller, target);
+/** Refuses an upload that no file could make acceptable, so that it need not be read. */
+export function requireUploadsTo(index: Index, caller: Caller): void {
+  requireUploader(caller);
+  if (!index.takesUploads) {
+    const message = `The index ${index.name} takes no uploads. Upload to another index, and promote the release from there.`;
+    throw new RegistryError("forbidden", message);
+  }
+  requireIndexCoverage(caller, index.name);
 }
 
 /** Refuses a write to a project unless both the caller's token and their user may make it. */
@@ -103,9 +117,10 @@ export async function requirePermission(
 ): Promise<void> {
   if (action === "publish") requireUploader(caller);
   else requireWriter(caller);
-  requireCoverage(caller, target);
+  requireIndexCoverage(caller, index.name);
+  requireProjectCoverage(caller, target);
   if (await isAllowed(index, caller, action, target)) return;
-  const { name, exists } = factsOf(target);
+  const { name, exists } = factsOf(index, target);
   const verb = !exists ? "create" : action === "publish" ? "publish to" : "manage";
   throw new RegistryError(
     "forbidden",
@@ -120,29 +135,23 @@ export function requireOperator(caller: Caller, what: string): void {
   if (!isOperator(caller)) throw new RegistryError("forbidden", `Only an operator may ${what}.`);
 }
 
-function requireCoverage(caller: Caller, target?: Target): void {
-  if (caller.token === undefined) return;
-  const project = typeof target === "string" ? { name: target } : (target ?? null);
-  const { caveats, context } = caller.token;
-  const isGranted = !mintingOf(caller) || (target !== undefined && grantFor(caller, target));
-  if (isGranted && failedCaveat(caveats, { ...context, project }) === undefined) return;
-  const what = project ? `the project ${quote(project.name)}` : "this";
-  throw new RegistryError(
-    "forbidden",
-    `This token is limited to certain projects and does not cover ${what}. Use one that does.`,
-  );
-}
-
 /** Whether reading needs credentials. */
 export function isClosed({ settings }: Index): boolean {
   return settings.access?.read === "authenticated";
 }
 
-function factsOf(target: Target): ProjectFacts {
+function factsOf(index: Index, target: Target): ProjectFacts {
+  const where = indexField(index.deployment, index.name);
   if (typeof target === "string") {
-    return { name: target, exists: false, roles: [], organization: null };
+    return { name: target, ...where, exists: false, roles: [], organization: null };
   }
   // Copies, because the row may be the cache's own and the hook is the host's code.
   const roles = (target.roles ?? []).map((grant) => ({ ...grant }));
-  return { name: target.name, exists: true, roles, organization: target.organization ?? null };
+  return {
+    name: target.name,
+    ...where,
+    exists: true,
+    roles,
+    organization: target.organization ?? null,
+  };
 }

@@ -1,8 +1,8 @@
-import type { Adapter } from "../../storage/index.js";
 import type { Cache } from "../kernel/cache.js";
 import { adapterOf, type Deployment } from "../kernel/deployment.js";
 import { RegistryError } from "../kernel/errors.js";
 import type { Principal } from "../kernel/host.js";
+import { MAIN } from "../kernel/index-storage.js";
 import { stillStands, unchanged } from "../kernel/record-kind.js";
 import { type Caller, callerOf, demoted, type VerifiedToken } from "./caller.js";
 import { type Caveat, failedCaveat, parseCaveat } from "./caveats.js";
@@ -61,17 +61,18 @@ async function lookUp(deployment: Deployment, text: string): Promise<KnownToken 
   if (deployment.settings.tokenSecret !== undefined && value.rootKey !== undefined) {
     throw refusal("was made without this index's tokenSecret");
   }
-  const minted = value.minted && (await withStandingGrants(adapterOf(deployment), value.minted));
+  const minted = value.minted && (await withStandingGrants(deployment, value.minted));
   const record = { ...value, minted };
   const caveats = macaroon.caveats.map((caveat) => parseCaveat(caveat.toString()));
   return { record, caveats, revision: unchanged(stored) };
 }
 
 /** Each project's grant falls alone, so that one project's owner cannot spoil another's release. */
-async function withStandingGrants(adapter: Adapter, minted: Minting): Promise<Minting> {
+async function withStandingGrants(deployment: Deployment, minted: Minting): Promise<Minting> {
   const grants: Grant[] = [];
   for (const grant of minted.grants) {
-    if (await stillStands(adapter, grant.publisher)) grants.push(grant);
+    const index = deployment.indexes.get(grant.index ?? MAIN);
+    if (index && (await stillStands(adapterOf(index), grant.publisher))) grants.push(grant);
   }
   if (grants.length === 0) throw refusal("belongs to a publisher that has been removed");
   return { ...minted, grants };

@@ -14,6 +14,8 @@ export interface TokenRecord {
   readonly description: string;
   /** What its caveats say, repeated here for lists. Null means every project of the user's. */
   readonly projects: readonly string[] | null;
+  /** Where it may write. Absent means `main`, or every index for an operator. */
+  readonly indexes?: readonly string[];
   readonly readOnly: boolean;
   readonly operator: boolean;
   readonly createdAt: string;
@@ -32,6 +34,8 @@ export interface Minting {
 
 /** A project that a minted token may publish to, while this revision of a publisher stands. */
 export interface Grant {
+  /** Absent means `main`. */
+  readonly index?: string;
   readonly project: string;
   readonly projectId: string;
   readonly publisher: Revision;

@@ -6,19 +6,21 @@ import {
   tokenRequestSchema,
 } from "../../schemas/manage.js";
 import { timestamp } from "../../storage/index.js";
-import { adapterOf, type Deployment, type Index } from "../kernel/deployment.js";
+import { adapterOf, type Deployment, type Index, indexNamed } from "../kernel/deployment.js";
 import { inputCheck, quote, RegistryError } from "../kernel/errors.js";
 import { declareEvents, withDetails } from "../kernel/events.js";
 import type { Feature, FeatureState } from "../kernel/feature.js";
+import { MAIN } from "../kernel/index-storage.js";
 import { findRecords, scanRecords } from "../kernel/many-records.js";
 import type { Stored } from "../kernel/record-kind.js";
 import { storedTime, type Time } from "../kernel/times.js";
 import { type Decision, transact } from "../kernel/transaction.js";
 import { type Caller, isOperator } from "./caller.js";
 import { writeCaveat } from "./caveats.js";
-import { requireCredentials, requireOperator, requireTokenScope } from "./permissions.js";
+import { requireCredentials, requireOperator, requireWriter } from "./permissions.js";
 import type { TokenRecord } from "./token-record.js";
 import { getToken, newToken, TOKEN, TOKEN_USE, tokenRecordKeys } from "./token-record.js";
+import { requireIndexCoverage, requireProjectCoverage } from "./token-scope.js";
 import { tokenUsesOf } from "./token-use.js";
 
 /** Events about tokens. None holds the token itself. */
@@ -68,7 +70,8 @@ async function createToken(
   caller: Caller,
   input: TokenRequest,
 ): Promise<CreatedToken> {
-  requireTokenScope(caller);
+  requireWriter(caller);
+  requireProjectCoverage(caller);
   const request = checkRequest(
     types.isDate(input?.expiresAt)
       ? { ...input, expiresAt: storedTime("expiresAt", input.expiresAt) }
@@ -83,14 +86,29 @@ async function createToken(
   }
   if (!isOperator(caller)) requireNothingLost(deployment, caller);
 
+  const indexes = request.indexes && [...new Set(request.indexes)];
+  requireNoWider(caller, { indexes, operator });
+  for (const name of indexes ?? []) indexNamed(deployment, name, "invalid_request");
+
   const projects = request.projects ? [...new Set(request.projects.map(normalizeName))] : null;
   const expiry = request.expiresAt === undefined ? null : secondsAhead(request.expiresAt);
   const caveats = [writeCaveat.user(user)];
   if (projects !== null) caveats.push(writeCaveat.projectNames(projects));
+  // Without the caveat a token for `main` alone also works in a process of the first release.
+  const isDefault = !indexes || (!operator && indexes.join() === MAIN);
+  if (!isDefault) caveats.push(writeCaveat.indexes(indexes));
   if (expiry !== null) caveats.push(writeCaveat.expiry(expiry));
   const expiresAt = expiry === null ? null : timestamp(new Date(expiry * 1000));
   const description = request.description ?? "";
-  const fields = { user, description, projects, readOnly, operator, expiresAt };
+  const fields = {
+    user,
+    description,
+    projects,
+    ...(!isDefault && { indexes }),
+    readOnly,
+    operator,
+    expiresAt,
+  };
   const { token, record } = newToken(deployment.settings, fields, caveats);
 
   return transact(deployment, caller, `token ${record.id}`, async () => ({
@@ -124,7 +142,8 @@ async function listTokens(
 }
 
 async function revokeToken(deployment: Deployment, caller: Caller, id: string): Promise<void> {
-  requireTokenScope(caller);
+  requireWriter(caller);
+  requireProjectCoverage(caller);
   await transact(deployment, caller, `token ${id}`, async (adapter) => {
     const stored = await getToken(adapter, id);
     const isOwn = !stored?.value.minted && stored?.value.user === caller.principal?.username;
@@ -133,8 +152,17 @@ async function revokeToken(deployment: Deployment, caller: Caller, id: string): 
       const named = id.length <= 36 ? ` ${quote(id)}` : "";
       throw new RegistryError("not_found", `No token has the id${named}. List the tokens for ids.`);
     }
+    requireNoWider(caller, stored.value);
     return revocationOf(stored);
   });
+}
+
+/** A token makes and revokes only tokens that write nowhere else than it does. */
+function requireNoWider(
+  caller: Caller,
+  { indexes, operator }: Pick<TokenRecord, "indexes" | "operator">,
+): void {
+  for (const name of indexes ?? [operator ? undefined : MAIN]) requireIndexCoverage(caller, name);
 }
 
 /** The decision that kills a token. */
@@ -172,5 +200,17 @@ function secondsAhead(time: string): number {
 function describe(record: TokenRecord, lastUsedAt: string | null): TokenInfo {
   const { id, user, description, readOnly, operator, createdAt, expiresAt } = record;
   const projects = record.projects && [...record.projects];
-  return { id, user, description, projects, readOnly, operator, createdAt, expiresAt, lastUsedAt };
+  const where = record.indexes && { indexes: [...record.indexes] };
+  return {
+    id,
+    user,
+    description,
+    projects,
+    ...where,
+    readOnly,
+    operator,
+    createdAt,
+    expiresAt,
+    lastUsedAt,
+  };
 }

@@ -1,13 +1,12 @@
 import type { CoreMetadata } from "../../python/metadata.js";
 import type { FileRow, ReleaseRow } from "../../storage/index.js";
 import type { Caller } from "../access/caller.js";
-import { requireReader } from "../access/permissions.js";
+import { readableLineage, requireReader } from "../access/permissions.js";
 import { callerOfToken } from "../access/token-check.js";
 import type { Cacheable } from "../kernel/cache.js";
 import type { Index } from "../kernel/deployment.js";
-import { RegistryError } from "../kernel/errors.js";
 import { readBlob, readReleaseMetadata } from "./blobs.js";
-import { Download } from "./downloads.js";
+import { Download, fileNamedBy } from "./downloads.js";
 import { findProject, projectKey, projectNotFound } from "./lookup.js";
 import { type ProjectList, readProjectList } from "./project-list.js";
 import { isQuarantined, type ProjectView, type Subject } from "./project-view.js";
@@ -61,9 +60,14 @@ export class Catalog {
     return new Catalog({ index, caller, cache });
   }
 
-  /** The index's own projects, quarantined ones included. */
+  /** The projects of the index and of its bases, quarantined ones included. */
   projects(): Promise<ProjectList> {
-    return readProjectList(this.reader);
+    return readProjectList(this.reader, readableLineage(this.index, this.caller));
+  }
+
+  /** The same without those that it only inherits. */
+  ownProjects(): Promise<ProjectList> {
+    return readProjectList(this.reader, [this.index]);
   }
 
   /** A project by any spelling of its name. A quarantined one has no releases or files. */
@@ -77,15 +81,17 @@ export class Catalog {
   /** What a file's URL names. */
   async download(project: string, name: string): Promise<Download> {
     // A listing that has just started must wait to read the metadata that another process offered.
-    const view = await this.project(project, { hurry: !name.endsWith(".metadata"), inPart: true });
+    const hurry = !name.endsWith(".metadata");
+    const view = await this.project(project, { hurry, inPart: true, filename: fileNamedBy(name) });
     return Download.of(this.reader, view, name);
   }
 
   /** The metadata that a release was first uploaded with. */
   async metadata(view: ProjectView, release: ReleaseRow): Promise<ReleaseMetadata> {
-    const fields = await readReleaseMetadata(view, release, this.#building);
-    const stamp = `${view.origin} ${release.details?.key} ${fields.description?.length}`;
-    return { key: `${view.key} ${release.key}`, stamp, fields };
+    const layer = await view.layerOfRelease(release);
+    const fields = await readReleaseMetadata(layer, release, this.#building);
+    const stamp = `${layer.origin} ${release.details?.key} ${fields.description?.length}`;
+    return { key: `${layer.key} ${release.key}`, stamp, fields };
   }
 
   /** Builds a page. Very large metadata that it reads keeps its turn in the heap until that is done. */
@@ -97,16 +103,17 @@ export class Catalog {
   }
 
   /** The JSON of a file's provenance object. */
-  provenance(view: ProjectView, { key }: NonNullable<FileRow["provenance"]>): Promise<Buffer> {
-    return readBlob(view, key);
+  async provenance(view: ProjectView, file: FileRow): Promise<Buffer> {
+    return readBlob(await view.layerOf(file), file.provenance?.key ?? "");
   }
 
-  /** The document of a project that comes from the upstream, or of one of its releases. */
-  async upstreamDocument(view: ProjectView, version?: string): Promise<UpstreamDocument> {
-    const content = await this.index.upstream?.getDocument(view.row.name, version);
-    if (content === undefined) {
-      throw new RegistryError("not_found", "The upstream index has no such JSON document.");
-    }
+  /** The upstream's document of a project or of one of its releases, if the project has an upstream. */
+  async upstreamDocument(
+    view: ProjectView,
+    version?: string,
+  ): Promise<UpstreamDocument | undefined> {
+    const content = await view.layers.at(-1)?.upstream?.getDocument(view.row.name, version);
+    if (content === undefined) return undefined;
     if (!documentNumbers.has(content)) documentNumbers.set(content, ++documentsSeen);
     return { key: view.key, stamp: `${view.stamp} ${documentNumbers.get(content)}`, content };
   }

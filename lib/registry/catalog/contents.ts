@@ -2,7 +2,7 @@ import { compareText, compareVersions, parseVersion, type Version } from "../../
 import type { FileRow, Project, ProjectRow, ReleaseRow } from "../../storage/index.js";
 import { latestOf, sortByVersion } from "../kernel/releases.js";
 import { giveWay, inSlices, sortInSlices } from "../kernel/slices.js";
-import { type Part, partsOf, RELEASE_BYTES, type ReleaseView } from "./part.js";
+import { Part, partsOf, RELEASE_BYTES, type ReleaseView } from "./part.js";
 
 /** A project's releases and files as of one moment, oldest version first. */
 export class Contents {
@@ -15,6 +15,11 @@ export class Contents {
   static async of({ releases, files, ...row }: Project, isPacked = false): Promise<Contents> {
     const sorted = await releasesOf(releases, files);
     return new Contents(row, await partsOf(sorted, isPacked));
+  }
+
+  /** Contents with one release, or with none. */
+  static ofRelease(row: ProjectRow, release: ReleaseView | undefined): Contents {
+    return new Contents(row, release ? [new Part([release], false)] : []);
   }
 
   get releaseCount(): number {
@@ -83,6 +88,43 @@ export class Contents {
     const run = sortByVersion([...others, ...(await releasesOf(releases, files))]);
     return new Contents(row, this.parts.toSpliced(at, 1, ...(await partsOf(run, true))));
   }
+
+  /**
+   * These releases together with those of `below`, with `choose` for a version that both have. The
+   * smaller of the two is sorted into the other, whose untouched parts are kept.
+   */
+  async over(
+    below: Contents,
+    choose: (upper: ReleaseView, lower: ReleaseView) => ReleaseView,
+  ): Promise<Contents> {
+    const isLarger = this.parts.length > below.parts.length;
+    const [large, small] = isLarger ? [this, below] : [below, this];
+    const guests = await small.releases();
+    const parts: Part[] = [];
+    let placed = 0;
+    for (const part of large.parts) {
+      const last = part === large.parts.at(-1) ? undefined : parseVersion(part.lastVersion);
+      const start = placed;
+      while (placed < guests.length && !isAfter(guests[placed], last)) placed += 1;
+      if (placed === start) {
+        parts.push(part);
+        continue;
+      }
+      const run = new Map(part.read().map((release) => [release.key, release]));
+      for (const guest of guests.slice(start, placed)) {
+        const host = run.get(guest.key);
+        run.set(guest.key, !host ? guest : isLarger ? choose(host, guest) : choose(guest, host));
+      }
+      parts.push(...(await partsOf(sortByVersion([...run.values()]), false)));
+      await giveWay();
+    }
+    return new Contents(this.row, parts);
+  }
+}
+
+function isAfter(release: ReleaseView | undefined, bound: Version | undefined): boolean {
+  const version = bound && parseVersion(release?.version ?? "");
+  return bound !== undefined && version !== undefined && compareVersions(version, bound) > 0;
 }
 
 async function releasesOf(

@@ -16,10 +16,17 @@ const COMPANIONS = [
 const SMALL_BLOB_BYTES = 128 * 1024;
 const HOUR_MS = 3_600_000;
 
+/** The distribution that the last part of a file's URL names, or stands beside. */
+export function fileNamedBy(name: string): string {
+  const [suffix = ""] = COMPANIONS.find(([ending]) => name.endsWith(ending)) ?? [];
+  return name.slice(0, name.length - suffix.length);
+}
+
 /** A distribution file, or the core metadata or signature that stands beside it. */
 export class Download {
   private constructor(
     private readonly reader: Reader,
+    /** The project in the place that the file comes from. */
     readonly view: ProjectView,
     readonly file: FileRow,
     readonly blob: BlobReference,
@@ -30,18 +37,25 @@ export class Download {
     if (isQuarantined(view.row)) {
       throw new RegistryError("not_found", `${view.row.name} is quarantined and offers no files.`);
     }
-    const [suffix = "", field] = COMPANIONS.find(([ending]) => name.endsWith(ending)) ?? [];
-    const file = await view.file(name.slice(0, name.length - suffix.length));
+    const [, field] = COMPANIONS.find(([ending]) => name.endsWith(ending)) ?? [];
+    const file = await view.file(fileNamedBy(name));
     const blob =
       file &&
       (field ? file[field] : { key: file.blob, size: file.size, sha256: file.digests.sha256 });
     if (file === undefined || blob === undefined) throw fileNotFound(view.row.name, name);
-    return new Download(reader, view, file, blob);
+    return new Download(reader, await view.layerOf(file), file, blob);
   }
 
-  /** Whoever owns a listed bucket can replace an object, which we cannot forbid. */
+  /**
+   * Whether its URL always gives these bytes. A listed bucket's owner can replace an object, and an
+   * index can put a file of its own in front of one that it inherits or overlays.
+   */
   get isImmutable(): boolean {
-    return this.view.origin !== "source" && !this.isHashless;
+    const { index } = this.reader;
+    const { origin, row } = this.view;
+    if (index.isVolatile || origin === "source") return false;
+    if (origin === "storage") return this.view.index === index;
+    return !this.isHashless && !index.lineage.some((each) => each.overlays(row.name));
   }
 
   /** An upstream can change a file for which it gives no hash, and its key then stays. */
@@ -53,15 +67,14 @@ export class Download {
   /** Text that changes whenever its bytes do. */
   async identity(): Promise<string> {
     const { key } = this.blob;
-    return this.isHashless ? `${key}${await this.reader.index.upstream?.blobVersion(key)}` : key;
+    return this.isHashless ? `${key}${await this.view.upstream?.blobVersion(key)}` : key;
   }
 
   /** Its length. Where an upstream's page leaves that out, learning it may start the transfer. */
   async size(): Promise<number | undefined> {
     const { view, blob } = this;
     if (blob.size !== undefined || view.origin !== "upstream") return blob.size;
-    const load = async (): Promise<number | undefined> =>
-      this.reader.index.upstream?.measureBlob(blob.key);
+    const load = async (): Promise<number | undefined> => this.view.upstream?.measureBlob(blob.key);
     if (this.isHashless) return load();
     const key = `size ${blob.key}`;
     const size = await this.reader.cache.get({ key, stamp: hour(), load, sizeOf: () => 0 });

@@ -1,12 +1,15 @@
 import { isValidName, normalizeName } from "../../python/names.js";
-import type { Project, ProjectQuery, ProjectRow, ReleaseRow, Source } from "../../storage/index.js";
-import { isAllowed, readsEverything } from "../access/permissions.js";
+import type { ProjectRow, ReleaseRow } from "../../storage/index.js";
+import { readableLineage } from "../access/permissions.js";
 import type { Index } from "../kernel/deployment.js";
 import { quote, RegistryError } from "../kernel/errors.js";
-import { findRelease, rowIn } from "../kernel/releases.js";
-import { Contents } from "./contents.js";
-import { type Origin, ProjectView } from "./project-view.js";
-import type { Lookup, Reader } from "./reader.js";
+import { findRelease } from "../kernel/releases.js";
+import type { Upstream } from "../kernel/upstream.js";
+import { joinLayers } from "./layers.js";
+import { isPrivateName } from "./private-names.js";
+import type { ProjectView } from "./project-view.js";
+import { type Lookup, mayRead, type Reader } from "./reader.js";
+import { findListed, findUpstream } from "./source-project.js";
 import { findStored } from "./stored-project.js";
 
 const LONGEST_NAME = 255;
@@ -43,79 +46,75 @@ export function releaseNotFound(project: string, version: string): RegistryError
   return new RegistryError("not_found", `${project} has no release ${quote(version)}.`);
 }
 
-/** The first of the further sources to hold a name, and what it holds. */
-export async function findInSources(
-  index: Index,
-  name: string,
-  query?: ProjectQuery,
-): Promise<{ source: Source; project: Project } | undefined> {
-  for (const source of index.sources) {
-    const project = await source.getProject(name, query);
-    if (project !== undefined && !project.deleted) return { source, project };
-  }
-  return undefined;
-}
-
-/** A project that the caller may read, from the first place to hold its name. */
+/** A project as the caller may read it: from the index, from its bases, and from an upstream. */
 export async function findProject(
   reader: Reader,
   name: string,
   query: Lookup,
 ): Promise<ProjectView | undefined> {
-  const { index, caller } = reader;
-  const mayRead = (row: ProjectRow): true | Promise<boolean> =>
-    readsEverything(index, caller) || isAllowed(index, caller, "read", row);
-
-  const stored = await findStored(reader, name, query);
-  if (stored && !stored.row.deleted) return (await mayRead(stored.row)) ? stored : undefined;
-  const listed = await findInSources(index, name, { hurry: query.hurry });
-  if (listed !== undefined) {
-    const view = viewOf(
-      reader,
-      rowIn(listed.project),
-      "source",
-      listed.source,
-      async () => listed.project,
-    );
-    return (await mayRead(view.row)) ? view : undefined;
+  const lineage = readableLineage(reader.index, reader.caller);
+  const layers: ProjectView[] = [];
+  let isPublic = true;
+  for (const index of lineage) {
+    const view = await findHeld(reader, index, name, query);
+    if (view === undefined) continue;
+    if (isLive(view)) {
+      isPublic &&= view.origin === "storage" && index.overlays(name);
+      if (!(await mayRead(reader, index, view.row))) continue;
+    }
+    layers.push(view);
   }
 
-  // A tombstone keeps a name that was once ours from ever being asked upstream.
-  if (stored !== undefined || index.upstream === undefined) return undefined;
-  // The name is all that access rules know of an upstream project, so they can speak first.
-  if (!(await mayRead({ name, displayName: name, serial: 0, size: 0 }))) return undefined;
-  const { upstream } = index;
-  const known = upstream.currentRow(name);
-  if (known) return viewOf(reader, known, "upstream", upstream, () => upstream.getProject(name));
-  const proxied = await upstream.getProject(name);
-  return proxied && viewOf(reader, rowIn(proxied), "upstream", upstream, async () => proxied);
+  if (isPublic && lineage.some(({ upstreams }) => upstreams.length > 0)) {
+    // An overlay's own file needs nothing from the upstream, so it outlasts an outage.
+    const own = query.filename === undefined ? undefined : joinLayers(reader, layers);
+    if (await own?.file(query.filename ?? "")) return own;
+    const proxied = await findPublic(reader, lineage, name);
+    if (proxied) layers.push(proxied);
+  }
+  return joinLayers(reader, layers);
 }
 
-/** A source keeps its projects in memory, so the cache does not hold their contents again. */
-function viewOf(
-  { index, cache }: Reader,
-  row: ProjectRow,
-  origin: Origin,
-  source: Source,
-  read: () => Promise<Project | undefined>,
-): ProjectView {
-  let contents: Promise<Contents> | undefined;
-  const project = async (): Promise<Project> =>
-    (await read()) ?? { ...row, releases: [], files: [] };
-  const stamp = `${origin} ${index.sources.indexOf(source)} ${row.serial}`;
-  return new ProjectView(row, stamp, origin, source, cache, {
-    all: () => (contents ??= project().then((whole) => Contents.of(whole))),
-    async around(wanted) {
-      const { releases, files } = await project();
-      const key =
-        "key" in wanted
-          ? wanted.key
-          : files.find(({ filename }) => filename === wanted.filename)?.release;
-      return Contents.of({
-        ...row,
-        releases: releases.filter((release) => release.key === key),
-        files: files.filter(({ release }) => release === key),
-      });
-    },
-  });
+/** What one index itself has under a name: a stored or listed project, or else a tombstone. */
+export async function findHeld(
+  reader: Reader,
+  index: Index,
+  name: string,
+  query: Lookup,
+): Promise<ProjectView | undefined> {
+  const stored = await findStored(reader.cache, index, name, query);
+  if (index.sources.length === 0 || (stored && isLive(stored))) return stored;
+  return (await findListed(reader.cache, index, name, query)) ?? stored;
+}
+
+/** Whether it is a project, and not the tombstone of one. */
+export function isLive({ row }: ProjectView): boolean {
+  return !row.deleted;
+}
+
+/** The project of the first upstream that admits a name and has it. A failure ends the search. */
+async function findPublic(
+  reader: Reader,
+  lineage: readonly Index[],
+  name: string,
+): Promise<ProjectView | undefined> {
+  if (await isPrivateName(reader, name)) return undefined;
+  // The name is all that access rules know of an upstream project, so they can speak first.
+  const row = { name, displayName: name, serial: 0, size: 0 };
+  if (!(await mayRead(reader, reader.index, row))) return undefined;
+  const lacking: Upstream[] = [];
+  for (const index of lineage) {
+    const isOpen =
+      index === reader.index || (index.upstreams.length > 0 && (await mayRead(reader, index, row)));
+    for (const upstream of isOpen ? index.upstreams : []) {
+      const view = await findUpstream(reader.cache, index, upstream, name);
+      if (view === undefined) {
+        lacking.push(upstream);
+        continue;
+      }
+      for (const earlier of lacking) earlier.noteAbsent(name);
+      return view;
+    }
+  }
+  return undefined;
 }

@@ -1,11 +1,14 @@
 import { createHash } from "node:crypto";
-import { compareText } from "../../python/version.js";
-import type { Adapter, ProjectRow } from "../../storage/index.js";
-import { isAllowed, readsEverything, requireReader } from "../access/permissions.js";
-import { ROW_ONLY, rowIn } from "../kernel/releases.js";
+import type { ProjectRow } from "../../storage/index.js";
+import { requireReader } from "../access/permissions.js";
+import type { Cache } from "../kernel/cache.js";
+import type { Index } from "../kernel/deployment.js";
+import { MAIN, rowsOfIndex } from "../kernel/index-storage.js";
 import { inSlices, sortInSlices } from "../kernel/slices.js";
-import type { Subject } from "./project-view.js";
-import type { Reader } from "./reader.js";
+import { joinRows } from "./layers.js";
+import { isQuarantined, type Subject } from "./project-view.js";
+import { mayRead, type Reader, readsAllOf } from "./reader.js";
+import { byName, readStoredRows, ROW_BYTES } from "./stored-rows.js";
 
 /** Our own projects, never the upstream's. It is shared: never change it. */
 export interface ProjectList extends Subject {
@@ -15,97 +18,100 @@ export interface ProjectList extends Subject {
   readonly serial: number;
 }
 
-/** What the adapter holds, tombstones included, in order of name and as of a journal position. */
-interface StoredRows {
-  readonly rows: readonly ProjectRow[];
-  readonly position: number;
+/** One index's own projects. */
+interface OwnList extends ProjectList {
+  readonly tombstones: readonly ProjectRow[];
 }
 
-const ROW_BYTES = 900;
 const REFERENCE_BYTES = 8;
-/** Past this many changes, reading the whole list again is cheaper. */
-const MOST_CHANGES = 200;
-const MOST_ROUNDS = 3;
 
-/** The projects that the caller may read. */
-export async function readProjectList(reader: Reader): Promise<ProjectList> {
-  const { index, caller } = reader;
-  requireReader(index, caller);
-  const list = await listAll(reader);
-  if (readsEverything(index, caller)) return list;
+/** The projects of some indexes that the caller may read, with one row for each name. */
+export async function readProjectList(
+  reader: Reader,
+  lineage: readonly Index[],
+): Promise<ProjectList> {
+  requireReader(reader.index, reader.caller);
+  const lists: OwnList[] = [];
+  for (const index of lineage) {
+    const list = await listOf(index, reader.cache);
+    lists.push(readsAllOf(reader, index) ? list : await readablePart(reader, index, list));
+  }
+  if (lists.length === 1 && lists[0]) return lists[0];
 
+  const key = lists.map((list) => list.key).join(" + ");
+  const stamp = lists.map((list) => list.stamp).join(" + ");
+  return reader.cache.get({
+    key,
+    stamp,
+    load: async () => ({ key, stamp, ...(await join(lists)) }),
+    sizeOf: ({ projects }) => projects.length * (ROW_BYTES / 2),
+  });
+}
+
+async function readablePart(reader: Reader, index: Index, list: OwnList): Promise<OwnList> {
   const projects: ProjectRow[] = [];
   const selection = createHash("sha256");
   for await (const rows of inSlices(list.projects, 500)) {
-    const verdicts = await Promise.all(rows.map((row) => isAllowed(index, caller, "read", row)));
+    const verdicts = await Promise.all(rows.map(async (row) => mayRead(reader, index, row)));
     projects.push(...rows.filter((_, at) => verdicts[at]));
     selection.update(Uint8Array.from(verdicts, Number));
   }
-  return { ...list, projects, key: `list of ${selection.digest("base64")}` };
+  return { ...list, projects, key: `${list.key} ${selection.digest("base64")}` };
 }
 
-async function listAll({ index: { adapter, sources }, cache }: Reader): Promise<ProjectList> {
+async function listOf({ name, deployment, sources }: Index, cache: Cache): Promise<OwnList> {
   const listed: (readonly ProjectRow[])[] = [];
   for (const source of sources) listed.push(await source.listProjects());
-  const stamp = [cache.generation("projects"), ...listed.map(fingerprint)].join(" ");
-  return cache.get<ProjectList & StoredRows>({
-    key: "list",
-    stamp,
-    async load(outdated) {
-      const stored = adapter
-        ? await readRows(adapter, cache.position, outdated)
-        : { rows: [], position: 0 };
-      const all =
-        listed.length > 0 ? await sortInSlices(stored.rows.concat(...listed), byName) : stored.rows;
+  const fingerprints = listed.map(fingerprint);
+  const key = `list of ${name}`;
+  return cache.get<OwnList>({
+    key,
+    stamp: fingerprints.join(" "),
+    topic: "projects",
+    async load() {
+      const { epoch } = cache;
+      const { adapter } = deployment;
+      const stored = adapter ? rowsOfIndex(name, await readStoredRows(adapter, cache)) : [];
+      const all = listed.length > 0 ? await sortInSlices(stored.concat(...listed), byName) : stored;
       // Of two live rows with one name the first owns it, and the sort is stable.
       const projects = all
         .filter((row) => !row.deleted)
         .filter((row, at, live) => row.name !== live[at - 1]?.name);
-      const serial = all.reduce((highest, row) => Math.max(highest, row.serial), 0);
-      return { ...stored, key: "list of all", stamp, projects, serial };
+      // A write to another index leaves the stamp as it is, and with it the pages of this one.
+      const serials = stored.reduce((sum, row) => sum + row.serial, 0);
+      const stamp = [epoch, stored.length, serials, ...fingerprints].join(" ");
+      const tombstones = stored.filter((row) => row.deleted);
+      return { key, stamp, projects, tombstones, serial: highestSerial(all) };
     },
-    sizeOf: ({ rows, projects }) =>
-      Math.max(rows.length, projects.length) * (ROW_BYTES + REFERENCE_BYTES),
+    // The rows of `main` are the stored ones themselves.
+    sizeOf: ({ projects }) =>
+      projects.length * (name === MAIN && listed.length === 0 ? REFERENCE_BYTES : ROW_BYTES / 2),
   });
 }
 
-async function readRows(
-  adapter: Adapter,
-  position: number,
-  outdated: StoredRows | undefined,
-): Promise<StoredRows> {
-  const updated =
-    outdated && outdated.rows.length > MOST_CHANGES && (await catchUp(adapter, outdated));
-  if (updated) return updated;
-  const all = { rows: await sortInSlices(await adapter.listProjects(), byName), position };
-  // A mirror that saw a later serial without an earlier change would never ask for that change.
-  const isAhead =
-    all.rows.length > MOST_CHANGES && all.rows.some(({ serial }) => serial > position);
-  return (isAhead && (await catchUp(adapter, all))) || all;
-}
-
-/** Reads only the rows that the journal names. It gives `undefined` where that will not do. */
-async function catchUp(adapter: Adapter, known: StoredRows): Promise<StoredRows | undefined> {
-  const rows = [...known.rows];
-  let { position } = known;
-  for (let round = 1; round <= MOST_ROUNDS; round += 1) {
-    const entries = await adapter.readJournal({ after: position, limit: MOST_CHANGES });
-    if (entries.length === MOST_CHANGES) return undefined;
-    position = entries.at(-1)?.position ?? position;
-    const names = new Set(entries.flatMap(({ project }) => project ?? []));
-    const changed = await Promise.all([...names].map((name) => adapter.getProject(name, ROW_ONLY)));
-    for (const row of changed.flatMap((project) => (project ? rowIn(project) : []))) {
-      const after = rows.findIndex(({ name }) => name >= row.name);
-      const at = after < 0 ? rows.length : after;
-      rows.splice(at, rows[at]?.name === row.name ? 1 : 0, row);
+/** Gives each name the row that its project's page has. */
+async function join(lists: readonly OwnList[]): Promise<Omit<ProjectList, keyof Subject>> {
+  const rows = lists.flatMap(({ projects, tombstones }) => projects.concat(tombstones));
+  const projects: ProjectRow[] = [];
+  let same: ProjectRow[] = [];
+  const flush = (): void => {
+    const [top, ...below] = same.filter((row) => !row.deleted);
+    const shown = below.filter((row) => !isQuarantined(row));
+    if (top) projects.push(same.length === 1 ? top : joinRows(top, shown, highestSerial(same)));
+    same = [];
+  };
+  for await (const slice of inSlices(await sortInSlices(rows, byName))) {
+    for (const row of slice) {
+      if (row.name !== same[0]?.name) flush();
+      same.push(row);
     }
-    if (changed.every((project) => (project?.serial ?? 0) <= position)) return { rows, position };
   }
-  return undefined;
+  flush();
+  return { projects, serial: highestSerial(lists) };
 }
 
-function byName(a: ProjectRow, b: ProjectRow): number {
-  return compareText(a.name, b.name);
+function highestSerial(rows: readonly { readonly serial: number }[]): number {
+  return rows.reduce((highest, { serial }) => Math.max(highest, serial), 0);
 }
 
 function fingerprint(rows: readonly ProjectRow[]): string {

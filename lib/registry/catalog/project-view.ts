@@ -8,11 +8,24 @@ import type {
   Yank,
 } from "../../storage/index.js";
 import type { Cache } from "../kernel/cache.js";
+import type { Index } from "../kernel/deployment.js";
+import type { Upstream } from "../kernel/upstream.js";
 import { Contents } from "./contents.js";
 import { type ReleaseView, sizeOfFile, sizeOfReleases } from "./part.js";
 
-/** Where a project comes from: the adapter, a further source, or the upstream index. */
+/** What kind of place a project comes from: the adapter, a further source, or an upstream. */
 export type Origin = "storage" | "source" | "upstream";
+
+/** Where a project comes from. For one that is joined from several, this is the first. */
+export interface Place {
+  readonly origin: Origin;
+  /** The index that holds it, or whose upstream does. */
+  readonly index: Index;
+  /** What holds its blobs. */
+  readonly source: Source;
+  /** The same, when that is an upstream. */
+  readonly upstream?: Upstream | undefined;
+}
 
 /** Something that the catalog has read, and that pages can be made from. */
 export interface Subject {
@@ -33,24 +46,68 @@ export interface ContentsLoader {
  * A project. It holds only the row, which is enough to know that a cached page is current, and
  * reads its releases and files when they are asked for.
  */
-export class ProjectView implements Subject {
+export class ProjectView implements Subject, Place {
   readonly key: string;
+  readonly stamp: string;
+  readonly origin: Origin;
+  readonly index: Index;
+  readonly source: Source;
+  readonly upstream: Upstream | undefined;
+  /** What it is joined from, in order of precedence. A project from one place is its own layer. */
+  readonly layers: readonly ProjectView[];
 
   constructor(
     readonly row: ProjectRow,
-    readonly stamp: string,
-    readonly origin: Origin,
-    /** What holds its blobs. */
-    readonly source: Source,
+    subject: Subject,
+    place: Place,
     private readonly cache: Cache,
     private readonly loader: ContentsLoader | undefined,
+    layers?: readonly ProjectView[],
   ) {
-    this.key = loader ? row.name : `emptied ${row.name}`;
+    ({ key: this.key, stamp: this.stamp } = subject);
+    ({
+      origin: this.origin,
+      index: this.index,
+      source: this.source,
+      upstream: this.upstream,
+    } = place);
+    this.layers = layers ?? [this];
   }
 
   /** The same project with no releases or files. */
   emptied(): ProjectView {
-    return new ProjectView(this.row, this.stamp, this.origin, this.source, this.cache, undefined);
+    const subject = { key: `emptied ${this.key}`, stamp: this.stamp };
+    return new ProjectView(this.row, subject, this, this.cache, undefined);
+  }
+
+  /** The layer that one of its files comes from, and that holds the file's blobs. */
+  async layerOf({ filename, blob }: FileRow): Promise<ProjectView> {
+    for (const layer of this.layers.slice(0, -1)) {
+      if ((await layer.file(filename))?.blob === blob) return layer;
+    }
+    return this.layers.at(-1) ?? this;
+  }
+
+  /** The layer that one of its releases comes from. An overlay's has the upstream's files too. */
+  async layerOfRelease({ key }: ReleaseRow): Promise<ProjectView> {
+    if (this.layers.length === 1) return this.layers[0] ?? this;
+    return this.#firstWithFiles(await Promise.all(this.layers.map((layer) => layer.release(key))));
+  }
+
+  /** The same for many releases, for which it reads each layer once. */
+  async layersOfReleases(wanted: readonly ReleaseRow[]): Promise<ProjectView[]> {
+    if (this.layers.length === 1) return wanted.map(() => this.layers[0] ?? this);
+    const byKey: Map<string, ReleaseView>[] = [];
+    for (const layer of this.layers) {
+      const releases = await (await layer.contents()).releases();
+      byKey.push(new Map(releases.map((release) => [release.key, release])));
+    }
+    return wanted.map(({ key }) => this.#firstWithFiles(byKey.map((each) => each.get(key))));
+  }
+
+  #firstWithFiles(releases: readonly (ReleaseView | undefined)[]): ProjectView {
+    const withFiles = releases.findIndex((release) => release?.files.length);
+    return this.layers[withFiles < 0 ? releases.findIndex(Boolean) : withFiles] ?? this;
   }
 
   async contents(): Promise<Contents> {

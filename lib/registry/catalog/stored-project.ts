@@ -8,12 +8,14 @@ import type {
   ProjectRow,
 } from "../../storage/index.js";
 import type { Cache } from "../kernel/cache.js";
+import type { Index } from "../kernel/deployment.js";
 import { storedProjectKey } from "../kernel/freshness.js";
+import { projectStorageKey } from "../kernel/index-storage.js";
 import { ROW_ONLY, rowIn } from "../kernel/releases.js";
 import { Contents } from "./contents.js";
 import { PART_ITEMS } from "./part.js";
-import { type ContentsLoader, ProjectView } from "./project-view.js";
-import type { Lookup, Reader } from "./reader.js";
+import { type ContentsLoader, ProjectView, type Subject } from "./project-view.js";
+import type { Lookup } from "./reader.js";
 
 const ROW_BYTES = 1000;
 /** Past this many changes, reading all of a project again is cheaper. */
@@ -22,26 +24,34 @@ const MOST_ROUNDS = 3;
 
 /** What the adapter holds under a name: a project, its tombstone, or nothing. */
 export function findStored(
-  { index, cache }: Reader,
+  cache: Cache,
+  index: Index,
   name: string,
   { inPart }: Lookup,
 ): Promise<ProjectView | undefined> {
   const { adapter } = index;
   if (adapter === undefined) return Promise.resolve(undefined);
+  const key = projectStorageKey(index.name, name);
   return cache.get({
-    key: storedProjectKey(name),
+    key: storedProjectKey(key),
     async load() {
       const { epoch } = cache;
       // With a large project's earlier contents at hand, the journal says what else to read.
       const isRowEnough =
-        inPart || (cache.latest<Contents>(`contents ${name}`)?.parts.length ?? 0) > 1;
+        inPart || (cache.latest<Contents>(`contents ${key}`)?.parts.length ?? 0) > 1;
       const project = await adapter.getProject(name, isRowEnough ? ROW_ONLY : undefined);
       if (project === undefined) return undefined;
       const row = rowIn(project);
-      const stamp = `storage ${epoch} ${row.serial}`;
-      const loader = new StoredContents(adapter, cache, row, stamp);
+      const subject = { key, stamp: `storage ${epoch} ${row.serial}` };
+      const loader = new StoredContents(adapter, cache, row, subject);
       if (!isRowEnough) await loader.all(project);
-      return new ProjectView(row, stamp, "storage", adapter, cache, loader);
+      return new ProjectView(
+        row,
+        subject,
+        { origin: "storage", index, source: adapter },
+        cache,
+        loader,
+      );
     },
     sizeOf: (view) => (view ? ROW_BYTES : 0),
   });
@@ -53,14 +63,14 @@ class StoredContents implements ContentsLoader {
     private readonly adapter: Adapter,
     private readonly cache: Cache,
     private readonly row: ProjectRow,
-    private readonly stamp: string,
+    private readonly subject: Subject,
   ) {}
 
   all(justRead?: Project): Promise<Contents> {
-    const { adapter, row, stamp } = this;
+    const { adapter, row, subject } = this;
     return this.cache.get<Contents>({
-      key: `contents ${row.name}`,
-      stamp,
+      key: `contents ${subject.key}`,
+      stamp: subject.stamp,
       load: async (outdated) =>
         justRead
           ? packed(justRead)
@@ -74,7 +84,7 @@ class StoredContents implements ContentsLoader {
     const key =
       "key" in wanted ? wanted.key : tryParseFilename(wanted.filename, name)?.version.canonical;
     return (
-      this.cache.peek<Contents>(`contents ${name}`, this.stamp) ??
+      this.cache.peek<Contents>(`contents ${this.subject.key}`, this.subject.stamp) ??
       this.#read({ release: key ?? "" })
     );
   }

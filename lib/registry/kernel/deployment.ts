@@ -1,12 +1,14 @@
-import type { Adapter, ProjectRow, Source } from "../../storage/index.js";
+import type { Adapter, JournalEntry, Source } from "../../storage/index.js";
 import { BlobKeys } from "./blob-keys.js";
 import { Cache } from "./cache.js";
-import { RegistryError } from "./errors.js";
-import { Events } from "./events.js";
+import { quote, RegistryError, type RegistryErrorCode } from "./errors.js";
+import { Events, type ShownEntry } from "./events.js";
 import { Freshness } from "./freshness.js";
+import { MAIN, splitKey } from "./index-storage.js";
 import { guardAdapter } from "./outages.js";
 import type { RecordKind } from "./record-kind.js";
 import { isAdapter, type Settings } from "./settings.js";
+import type { Upstream } from "./upstream.js";
 
 /** What all the indexes of one registry share. */
 export interface Deployment {
@@ -17,6 +19,8 @@ export interface Deployment {
   readonly freshness: Freshness;
   readonly events: Events;
   readonly blobKeys: BlobKeys;
+  /** The indexes that the options name, `main` first. */
+  readonly indexes: Map<string, Index>;
   /** By subject, the end of the last transaction that is waiting for its turn. */
   readonly transactions: Map<string, Promise<unknown>>;
 }
@@ -36,6 +40,7 @@ export function createDeployment(
     freshness: new Freshness(adapter, new Cache(limits.cacheBytes, logger), recordKinds),
     events: new Events(logger, events),
     blobKeys: new BlobKeys(),
+    indexes: new Map(),
     transactions: new Map(),
   };
 }
@@ -66,50 +71,43 @@ function writingOnly(kinds: readonly RecordKind[], adapter: Adapter): Adapter {
 export interface Index {
   readonly name: string;
   readonly deployment: Deployment;
+  /** The deployment's, with its own rule for who may read. */
   readonly settings: Settings;
   /** Its part of the writable storage, or `undefined` when the storage is a bare source. */
   readonly adapter: Adapter | undefined;
   /** The sources behind the adapter, in order of precedence. */
   readonly sources: readonly Source[];
-  /** It is asked last. */
-  readonly upstream?: Upstream;
+  /** Its own upstreams, in the order in which they are asked. */
+  readonly upstreams: readonly Upstream[];
+  /** Itself, and then every index that it inherits from, in order of precedence. */
+  readonly lineage: readonly Index[];
+  readonly takesUploads: boolean;
+  /** Whether the name of a deleted file may be used again. */
+  readonly isVolatile: boolean;
+  /** Whether it may add files to the public project of this name, which then stays public. */
+  overlays(name: string): boolean;
 }
 
-/** An upstream index. It lists no projects, so that the root list and stats hold only our own. */
-export interface Upstream extends Source {
-  /** Whether this name has come from an upstream and may still be asked for. It asks only our storage. */
-  hasServed(name: string): Promise<boolean>;
-
-  /** The row of a project whose page is known to be fresh. It reads nothing, so it cannot fail. */
-  currentRow(name: string): ProjectRow | undefined;
-
-  /** The upstream's JSON API document for a project or release. File URLs are still its own. */
-  getDocument(name: string, version?: string): Promise<object | undefined>;
-
-  /** The length of a blob whose page gives none, if it can be learned. May start its download. */
-  measureBlob(key: string): Promise<number | undefined>;
-
-  /** Text that changes with the bytes of a blob that has no hash. May start its download. */
-  blobVersion(key: string): Promise<string>;
-
-  /** Removes cached files, which are fetched again when next wanted. */
-  evict(options: EvictionOptions): Promise<EvictionReport>;
+/** The index with a name from a caller. */
+export function indexNamed(
+  { indexes }: Deployment,
+  name: string,
+  code: RegistryErrorCode = "not_found",
+): Index {
+  const index = indexes.get(name);
+  if (index !== undefined) return index;
+  const hint = indexes.size > 1 ? "" : " The option indexes is not set, so there is only main.";
+  throw new RegistryError(code, `There is no index named ${quote(String(name))}.${hint}`);
 }
 
-/** Which cached upstream files to remove. With neither limit, none is. */
-export interface EvictionOptions {
-  /** Removes what nobody has asked for in this many days. */
-  readonly olderThanDays?: number | undefined;
-  /** Then removes the least recently used, until the rest fits in this many bytes. */
-  readonly maxBytes?: number | undefined;
-  /** Without it, nothing is removed and the report says what would be. */
-  readonly apply?: boolean | undefined;
+/** The field that says which index something belongs to. With a single index there is none. */
+export function indexField({ indexes }: Deployment, index: string): { index?: string } {
+  return indexes.size > 1 || index !== MAIN ? { index } : {};
 }
 
-/** What an eviction removed, or would remove, and what stays. */
-export interface EvictionReport {
-  readonly applied: boolean;
-  readonly evicted: readonly { project: string; filename: string; size: number }[];
-  readonly evictedBytes: number;
-  readonly keptBytes: number;
+/** A journal entry as callers see it, with the index apart from the project's name. */
+export function shownEntry(deployment: Deployment, entry: JournalEntry): ShownEntry {
+  if (entry.project === null) return entry;
+  const { index, name } = splitKey(entry.project);
+  return { ...entry, project: name, ...indexField(deployment, index) };
 }

@@ -30,7 +30,13 @@ export function declareEvents<All extends object>(
   return Object.fromEntries(Object.keys(all).map((name) => [name, kindOf(name)])) as never;
 }
 
-type Listener = (event: JournalEntry) => unknown;
+/** A journal entry as callers see it. */
+export interface ShownEntry extends JournalEntry {
+  /** The index of its project. Absent when there is no project, or only one index. */
+  readonly index?: string;
+}
+
+type Listener = (event: ShownEntry) => unknown;
 
 /** Tells listeners about commits. What a listener throws or rejects with is only logged. */
 export class Events {
@@ -52,9 +58,9 @@ export class Events {
     return () => void this.#listeners.delete(subscription);
   }
 
-  emit(entry: JournalEntry): void {
-    const { action, actor, project, position } = entry;
-    this.logger.info({ action, actor, project, position }, "committed");
+  emit(entry: ShownEntry): void {
+    const { action, actor, project, position, index } = entry;
+    this.logger.info({ action, actor, project, position, ...(index && { index }) }, "committed");
     for (const { name, listener } of this.#listeners) {
       if (name !== action) continue;
       Promise.resolve(structuredClone(entry))

@@ -1,14 +1,18 @@
 import { isDeepStrictEqual } from "node:util";
 import { scheduler } from "node:timers/promises";
 import type { Adapter, JournalEntry } from "../../storage/index.js";
-import type { Cache } from "./cache.js";
+import type { Cache, Topic } from "./cache.js";
+import { splitKey } from "./index-storage.js";
 import type { RecordKind } from "./record-kind.js";
 
 /** Past this many new entries, starting afresh is cheaper than reading on. */
 const MOST_ENTRIES = 500;
 
-/** The cache key of what the adapter holds under a name. */
-export const storedProjectKey = (name: string): string => `project ${name}`;
+/** The cache key of what the adapter holds under a project's storage key. */
+export const storedProjectKey = (key: string): string => `project ${key}`;
+
+/** The cache key of whether any index keeps a name private. */
+export const privateNameKey = (name: string): string => `private ${name}`;
 
 /** Keeps the cache exactly as fresh as the journal, whichever process wrote to it. */
 export class Freshness {
@@ -31,6 +35,11 @@ export class Freshness {
   currentCache(): Promise<Cache> {
     if (this.adapter === undefined) return Promise.resolve(this.cache);
     return (this.#next ??= this.#queueQuery(this.adapter));
+  }
+
+  /** A number that rises whenever a topic is outdated, for what is kept outside the cache. */
+  generation(topic: Topic): number {
+    return this.cache.generation(topic);
   }
 
   /** Outdates everything. */
@@ -75,5 +84,6 @@ export class Freshness {
     if (project === null) return;
     this.cache.outdate("projects");
     this.cache.forget(storedProjectKey(project));
+    this.cache.forget(privateNameKey(splitKey(project).name));
   }
 }

@@ -3,7 +3,7 @@ import type { Adapter, Change, Expectation, ProjectChange } from "../../storage/
 import { adapterOf, type Index } from "./deployment.js";
 import { Draft } from "./draft.js";
 import type { Author, Decision, Rule } from "./transaction.js";
-import { changeOf, commitAlone, commitChange, takeTurn } from "./transaction.js";
+import { changeOf, commitAlone, commitChange, keyIn, takeTurn } from "./transaction.js";
 
 interface Member {
   readonly author: Author;
@@ -44,12 +44,12 @@ export function transactJointly<Result>(
       resolve: (result) => resolve(result as Result),
       reject,
     };
-    const last = transactions.get(project);
+    const last = transactions.get(keyIn(index, project));
     const waiting = last && gathering.get(last);
     if (waiting && waiting.length < MOST_MEMBERS) return void waiting.push(member);
 
     const members = [member];
-    const turn = takeTurn(index.deployment, project, () => {
+    const turn = takeTurn(index, project, () => {
       gathering.delete(turn.end);
       return settleAll(index, members);
     });

@@ -9,16 +9,16 @@ import { optionError } from "./errors.js";
 export function optionsCheck(
   { properties }: TObject,
   checkedElsewhere: readonly string[],
-  parent?: string,
-): (options: unknown) => void {
-  const prefix = parent === undefined ? "" : `${parent}.`;
+  usualParent?: string,
+): (options: unknown, parent?: string) => void {
   const known = [...new Set([...checkedElsewhere, ...Object.keys(properties)])];
   const checks = new Map(
     Object.entries(properties)
       .filter(([name]) => !checkedElsewhere.includes(name))
       .map(([name, schema]) => [name, validator(Type.Object({ [name]: schema }))]),
   );
-  return (options) => {
+  return (options, parent = usualParent) => {
+    const prefix = parent === undefined ? "" : `${parent}.`;
     if (typeof options !== "object" || options === null || Array.isArray(options)) {
       throw optionError(`${parent ?? "options"} must be an object (of ${known.join(", ")})`);
     }

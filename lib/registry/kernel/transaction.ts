@@ -1,8 +1,9 @@
 import { scheduler } from "node:timers/promises";
 import { type Adapter, type Change, type JournalEntry, timestamp } from "../../storage/index.js";
-import { adapterOf, type Deployment, type Index } from "./deployment.js";
+import { adapterOf, type Deployment, type Index, shownEntry } from "./deployment.js";
 import { RegistryError } from "./errors.js";
 import type { NewEvent } from "./events.js";
+import { projectStorageKey } from "./index-storage.js";
 import { type Revision, stillStands } from "./record-kind.js";
 
 /** What a rule decided on what it read. Without a change or events, nothing is committed. */
@@ -41,15 +42,16 @@ export function transact<Result>(
   subject: string,
   decide: Rule<Result>,
 ): Promise<Result> {
-  return takeTurn(deploymentOf(scope), subject, () => commitAlone(scope, author, decide)).result;
+  return takeTurn(scope, subject, () => commitAlone(scope, author, decide)).result;
 }
 
 /** Runs work after all that is waiting under the same subject. `end` is its place in the queue. */
 export function takeTurn<Result>(
-  { transactions: queues }: Deployment,
-  subject: string,
+  scope: Deployment | Index,
+  name: string,
   work: () => Promise<Result>,
 ): { result: Promise<Result>; end: Promise<unknown> } {
+  const [queues, subject] = [deploymentOf(scope).transactions, keyIn(scope, name)];
   const result = Promise.resolve(queues.get(subject)).then(work);
   const leave = (): boolean => queues.get(subject) === end && queues.delete(subject);
   const end: Promise<unknown> = result.then(leave, leave);
@@ -74,9 +76,12 @@ export function changeOf(
 export async function commitChange(scope: Deployment | Index, change: Change): Promise<boolean> {
   const outcome = await adapterOf(scope).commit(change);
   if (!outcome.committed) return false;
-  outcome.positions.forEach((position, index) =>
-    deploymentOf(scope).events.emit({ position, ...change.journal?.[index] } as JournalEntry),
-  );
+  const deployment = deploymentOf(scope);
+  for (const [at, position] of outcome.positions.entries()) {
+    const entry = { position, ...change.journal?.[at] } as JournalEntry;
+    const project = entry.project && keyIn(scope, entry.project);
+    deployment.events.emit(shownEntry(deployment, { ...entry, project }));
+  }
   return true;
 }
 
@@ -103,6 +108,11 @@ export async function commitAlone<Result>(
   throw new RegistryError("unavailable", "Too many others are changing this at once. Try again.", {
     retryAfterSeconds: 1,
   });
+}
+
+/** A project's name, or another subject, in a form that no other index shares. */
+export function keyIn(scope: Deployment | Index, name: string): string {
+  return "deployment" in scope ? projectStorageKey(scope.name, name) : name;
 }
 
 function deploymentOf(scope: Deployment | Index): Deployment {

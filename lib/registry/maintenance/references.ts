@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import type { Adapter, FileRow, Project, StoredRecord } from "../../storage/index.js";
+import { MAIN, splitKey } from "../kernel/index-storage.js";
 import type { RecordKind } from "../kernel/record-kind.js";
 import { blobKeysOf } from "../projects/blobs.js";
 import type { Meter } from "./progress.js";
@@ -23,6 +24,8 @@ export interface Reference extends Partial<Checksum> {
 
 /** The blobs of a project's releases and files. */
 export function projectReferences({ name, releases, files }: Project): Reference[] {
+  const { index, name: project } = splitKey(name);
+  const where = index === MAIN ? "" : ` in the index ${index}`;
   const stands = (release: string, key: string) => async (storage: Adapter) => {
     const now = await storage.getProject(name, { release });
     return now !== undefined && blobKeysOf(now.releases, now.files).includes(key);
@@ -32,7 +35,7 @@ export function projectReferences({ name, releases, files }: Project): Reference
       blobKeysOf([release], []).map((key) => ({
         ...release.details,
         key,
-        owner: `${name} ${release.version}`,
+        owner: `${project} ${release.version}${where}`,
         stands: stands(release.key, key),
       })),
     ),
@@ -40,7 +43,7 @@ export function projectReferences({ name, releases, files }: Project): Reference
       blobKeysOf([], [file]).map((key) => ({
         ...knownChecksum(file, key),
         key,
-        owner: `${name}/${file.filename}`,
+        owner: `${project}/${file.filename}${where}`,
         stands: stands(file.release, key),
       })),
     ),

@@ -8,8 +8,14 @@ import type {
   Role,
 } from "../../storage/index.js";
 import type { Caller } from "../access/caller.js";
-import { isAllowed, requirePermission, requireWriter } from "../access/permissions.js";
-import { findInSources, projectKey, projectNotFound } from "../catalog/lookup.js";
+import {
+  isAllowed,
+  readableLineage,
+  requirePermission,
+  requireWriter,
+} from "../access/permissions.js";
+import { findHeld, projectKey, projectNotFound } from "../catalog/lookup.js";
+import { mayRead } from "../catalog/reader.js";
 import { adapterOf, type Index } from "../kernel/deployment.js";
 import { RegistryError } from "../kernel/errors.js";
 import { declareEvents, type NewEvent, withDetails } from "../kernel/events.js";
@@ -19,6 +25,8 @@ import { discardBlobs } from "./blobs.js";
 /** Events about a project. Each moves its serial. */
 export const projectEvents = declareEvents({
   published: withDetails<{ version: string; filename: string; size: number; sha256: string }>(),
+  /** It follows a `published` for each file that a promotion brought, in the same commit. */
+  promoted: withDetails<{ version: string; from: string; filenames: string[] }>(),
   yanked: withDetails<{ version: string; reason: string | null }>(),
   unyanked: withDetails<{ version: string }>(),
   /** A file has both fields, a release only a version, and a whole project neither. */
@@ -47,10 +55,22 @@ export async function readStored(
 ): Promise<Project> {
   const stored = await adapterOf(index).getProject(name, query);
   const isLive = stored !== undefined && !stored.deleted;
-  const project = isLive ? stored : (await findInSources(index, name, { hurry: true }))?.project;
-  if (!project || !(await isAllowed(index, caller, "read", project))) throw projectNotFound(name);
-  if (isLive) return project;
-  throw new RegistryError("conflict", `${name} comes from a read-only source. Change it there.`);
+  if (!isLive) throw await notStoredHere(index, caller, name);
+  if (await isAllowed(index, caller, "read", stored)) return stored;
+  throw projectNotFound(name);
+}
+
+/** The refusal for a name that an index does not store. It says where else the caller can see it. */
+async function notStoredHere(index: Index, caller: Caller, name: string): Promise<RegistryError> {
+  const reader = { index, caller, cache: await index.deployment.freshness.currentCache() };
+  for (const holder of readableLineage(index, caller)) {
+    const view = await findHeld(reader, holder, name, { hurry: true, inPart: true });
+    if (!view || view.row.deleted || !(await mayRead(reader, holder, view.row))) continue;
+    if (holder === index && view.origin === "storage") break;
+    const place = view.origin === "source" ? "a read-only source" : `the index ${holder.name}`;
+    return new RegistryError("conflict", `${name} comes from ${place}. Change it there.`);
+  }
+  return projectNotFound(name);
 }
 
 /**

@@ -23,7 +23,10 @@ export function retiredNameId(project: string, identity: string): string {
   return `${project}/${createHash("sha256").update(identity).digest("hex")}`;
 }
 
-/** Deletes one file. Its release stays, even when empty. */
+/**
+ * Deletes one file. Its release stays, even when empty, except in a volatile index: there it would
+ * give its old metadata to the next upload.
+ */
 export function deleteFile(
   index: Index,
   caller: Caller,
@@ -33,10 +36,11 @@ export function deleteFile(
   return changeProject(index, caller, name, WHOLE, (project) => {
     const file = project.files.find((candidate) => candidate.filename === filename);
     if (file === undefined) throw fileNotFound(project.name, filename);
-    const { version } = requireRelease(project.name, project.releases, file.release);
+    const release = requireRelease(project.name, project.releases, file.release);
+    const isLast = project.files.every((other) => other === file || other.release !== release.key);
     return {
-      ...removal(caller, project, [], [file]),
-      events: [deleted(project, version, filename)],
+      ...removal(index, caller, project, index.isVolatile && isLast ? [release] : [], [file]),
+      events: [deleted(project, release.version, filename)],
     };
   });
 }
@@ -49,7 +53,9 @@ export function deleteRelease(
   version: string,
 ): Promise<void> {
   return changeProject(index, caller, name, WHOLE, (project) =>
-    releaseRemoval(caller, project, [requireRelease(project.name, project.releases, version)]),
+    releaseRemoval(index, caller, project, [
+      requireRelease(project.name, project.releases, version),
+    ]),
   );
 }
 
@@ -61,7 +67,7 @@ export function deleteProject(index: Index, caller: Caller, name: string): Promi
       for await (const { id } of kind.each(adapterOf(index), `${project.name}/`))
         deleteRecords.push(kind.key(id));
     }
-    const edit = removal(caller, project, project.releases, project.files);
+    const edit = removal(index, caller, project, project.releases, project.files);
     const cleared = { status: undefined, statusReason: undefined, organization: undefined };
     const row = { ...edit.row, ...cleared, roles: [], deleted: true };
     return { ...edit, row, deleteRecords, events: [deleted(project, null, null)] };
@@ -70,6 +76,7 @@ export function deleteProject(index: Index, caller: Caller, name: string): Promi
 
 /** The edit that deletes some releases with their files. */
 export function releaseRemoval(
+  index: Index,
   caller: Caller,
   project: Project,
   releases: readonly ReleaseRow[],
@@ -77,10 +84,11 @@ export function releaseRemoval(
   const keys = new Set(releases.map(({ key }) => key));
   const files = project.files.filter(({ release }) => keys.has(release));
   const events = releases.map(({ version }) => deleted(project, version, null));
-  return { ...removal(caller, project, releases, files), events };
+  return { ...removal(index, caller, project, releases, files), events };
 }
 
 function removal(
+  index: Index,
   caller: Caller,
   project: Project,
   releases: readonly ReleaseRow[],
@@ -96,7 +104,7 @@ function removal(
     },
     deleteReleases: releases.map(({ key }) => key),
     deleteFiles: files.map(({ filename }) => filename),
-    putRecords: files.map(({ filename }) => {
+    putRecords: (index.isVolatile ? [] : files).map(({ filename }) => {
       const id = retiredNameId(project.name, parseFilename(filename, project.name).identity);
       return DELETED_FILE.record(id, { filename });
     }),

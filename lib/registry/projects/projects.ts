@@ -7,10 +7,9 @@ import type {
 import type { ProjectRow, ProjectStatus, Role } from "../../storage/index.js";
 import type { Caller } from "../access/caller.js";
 import { Catalog } from "../catalog/catalog.js";
-import type { ReleaseView } from "../catalog/part.js";
-import { sortedRoles } from "../catalog/project-view.js";
+import { type ProjectView, sortedRoles } from "../catalog/project-view.js";
 import { BLOB_MARK } from "../kernel/blob-keys.js";
-import type { Index } from "../kernel/deployment.js";
+import { type Index, indexField } from "../kernel/deployment.js";
 import { RegistryError } from "../kernel/errors.js";
 import type { Feature } from "../kernel/feature.js";
 import { projectEvents } from "./change-project.js";
@@ -20,18 +19,18 @@ import { prune } from "./prune.js";
 
 /** Reading and managing projects. Names and versions match in any spelling. */
 export interface ProjectOperations {
-  /** The index's own projects, by name. */
+  /** The index's own projects, by name, without those that it inherits. */
   listProjects(): Promise<ProjectInfo[]>;
   /** One project with its releases, oldest first, or `undefined`. */
   getProject(project: string): Promise<ProjectDetails | undefined>;
   /** Yanks a release: installers skip it unless it is pinned. */
   yank(project: string, version: string, reason?: string): Promise<void>;
   unyank(project: string, version: string): Promise<void>;
-  /** Deletes a file for good. Its name can never be used again. */
+  /** Deletes a file for good. Its name can never be used again, unless the index is volatile. */
   deleteFile(project: string, filename: string): Promise<void>;
   /** Deletes a release and its files for good. */
   deleteRelease(project: string, version: string): Promise<void>;
-  /** Deletes a project and all that it holds for good. Its name is never asked upstream. */
+  /** Deletes a project and all that it holds for good. Its name stays private until `forget`. */
   deleteProject(project: string): Promise<void>;
   /** Gives a user a role, or with null takes theirs away. */
   setRole(project: string, user: string, role: Role | null): Promise<void>;
@@ -54,13 +53,13 @@ function projectOperations(index: Index, caller: Caller): ProjectOperations {
   return {
     async listProjects() {
       const catalog = await Catalog.open(index, caller);
-      return (await catalog.projects()).projects.map(describeRow);
+      return (await catalog.ownProjects()).projects.map(describeRow);
     },
     async getProject(name) {
       const catalog = await Catalog.open(index, caller);
       try {
         const view = await catalog.project(name, { evenQuarantined: true });
-        return describeProject(view.row, await (await view.contents()).releases());
+        return await describeProject(view);
       } catch (error) {
         if (error instanceof RegistryError && error.code === "not_found") return undefined;
         throw error;
@@ -94,11 +93,14 @@ function describeRow(row: ProjectRow): ProjectInfo {
 }
 
 /** The same, with its releases and files. */
-function describeProject(row: ProjectRow, releases: readonly ReleaseView[]): ProjectDetails {
+async function describeProject(view: ProjectView): Promise<ProjectDetails> {
+  const releases = await (await view.contents()).releases();
+  const layers = await view.layersOfReleases(releases);
   return {
-    ...describeRow(row),
-    releases: releases.map(({ version, createdAt, yanked, files }) => ({
+    ...describeRow(view.row),
+    releases: releases.map(({ version, createdAt, yanked, files }, at) => ({
       version,
+      ...indexField(view.index.deployment, (layers[at] ?? view).index.name),
       createdAt,
       yanked: yanked !== undefined,
       yankedReason: yanked?.reason ?? null,

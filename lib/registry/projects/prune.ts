@@ -32,7 +32,9 @@ export async function prune(
     await changeProject(index, caller, name, WHOLE, (project) => {
       const stale = staleReleases(project, request);
       found = describe(project, stale);
-      return applied && stale.length > 0 ? releaseRemoval(caller, project, stale) : undefined;
+      return applied && stale.length > 0
+        ? releaseRemoval(index, caller, project, stale)
+        : undefined;
     });
     for (const release of found) releases.push(release);
   }
@@ -41,7 +43,7 @@ export async function prune(
 
 async function everyName(index: Index, caller: Caller): Promise<string[]> {
   requireOperator(caller, "prune every project; name one that you own");
-  requireTokenScope(caller);
+  requireTokenScope(caller, index);
   const rows = await adapterOf(index).listProjects();
   return rows
     .flatMap((row) => (row.deleted || isQuarantined(row) ? [] : row.name))

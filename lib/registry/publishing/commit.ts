@@ -18,6 +18,8 @@ export interface StoredArrival extends Arrival {
   readonly displayName: string;
   /** The jobs that signed the files' provenance, which must be publishers of the project. */
   readonly signers: readonly Job[];
+  /** The index that the files are copied from, when this is a promotion. */
+  readonly promotedFrom?: string;
   /** Gives the release's row, in case these files are its first. */
   newRelease(): Promise<ReleaseRow>;
 }
@@ -33,11 +35,17 @@ export function commitFiles(
   arrival: StoredArrival,
   blobs: NewBlobs,
 ): Promise<{ version: string; added: readonly FileRow[] }> {
-  const { project: name, displayName, files, signers } = arrival;
+  const { project: name, displayName, files, signers, promotedFrom: from } = arrival;
   return transactJointly(target, caller, name, async (adapter) => {
     const index = { ...target, adapter };
     blobs.kept = [];
-    const { serial, project, release: existing, duplicates } = await decide(index, caller, arrival);
+    const {
+      serial,
+      project,
+      release: existing,
+      duplicates,
+      taking,
+    } = await decide(index, caller, arrival);
     const release = existing ?? (await arrival.newRelease());
     // Empty text says that a file has no bound of its own, where absence would mean its release's.
     const unbound = release.requiresPython && "";
@@ -67,13 +75,15 @@ export function commitFiles(
       destination,
       signers,
     );
+    const filenames = added.map(({ filename }) => filename);
     blobs.kept = blobKeysOf([release], putFiles);
     return {
       result,
       change: {
-        expect: [...expect, { project: name, serial }],
+        expect: [...expect, ...(taking?.expect ?? []), { project: name, serial }],
         project: { row, putFiles, ...(!existing && { putReleases: [release] }) },
         ...records,
+        ...(taking && { putRecords: [...(records.putRecords ?? []), ...taking.putRecords] }),
       },
       events: [
         ...events,
@@ -81,6 +91,9 @@ export function commitFiles(
           projectEvents.published(name, { version: release.version, filename, size, sha256 }),
         ),
         ...attested.map((file) => attachmentEvent(name, release, file)),
+        ...(from !== undefined && added.length > 0
+          ? [projectEvents.promoted(name, { version: release.version, from, filenames })]
+          : []),
       ],
     };
   });

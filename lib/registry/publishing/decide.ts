@@ -4,7 +4,7 @@ import type { Caller } from "../access/caller.js";
 import { requirePermission } from "../access/permissions.js";
 import { adapterOf, type Index } from "../kernel/deployment.js";
 import { RegistryError } from "../kernel/errors.js";
-import { requireMayCreate } from "../projects/creation.js";
+import { type NameTaking, requireMayCreate } from "../projects/creation.js";
 import { DELETED_FILE, retiredNameId } from "../projects/deletion.js";
 
 /** Files that are to join one release. */
@@ -24,6 +24,8 @@ export interface Placement {
   readonly release?: ReleaseRow;
   /** By name, the files that are there already with the same bytes. */
   readonly duplicates: ReadonlyMap<string, FileRow>;
+  /** What it takes to create the project, when there is none. */
+  readonly taking?: NameTaking;
 }
 
 /** Reads where the files would go, and refuses them unless the caller may put them all there. */
@@ -33,7 +35,7 @@ export async function decide(index: Index, caller: Caller, arrival: Arrival): Pr
   const stored = await adapter.getProject(name, { release: releaseKey });
   const project = stored?.deleted ? undefined : stored;
   if (project) await requirePermission(index, caller, "publish", project);
-  else await requireMayCreate(index, caller, name);
+  const taking = project ? undefined : await requireMayCreate(index, caller, name);
   if (project?.status === "archived" || project?.status === "quarantined") {
     throw new RegistryError("forbidden", `${name} is ${project.status} and takes no uploads.`);
   }
@@ -43,14 +45,24 @@ export async function decide(index: Index, caller: Caller, arrival: Arrival): Pr
     const parsed = parseFilename(file.filename, name);
     const duplicate = project && findDuplicate(project, file, parsed);
     if (duplicate) duplicates.set(file.filename, duplicate);
-    else if (stored && (await DELETED_FILE.get(adapter, retiredNameId(name, parsed.identity)))) {
+    else if (
+      stored &&
+      !index.isVolatile &&
+      (await DELETED_FILE.get(adapter, retiredNameId(name, parsed.identity)))
+    ) {
       throw new RegistryError(
         "filename_retired",
         `${file.filename} was deleted, and a file name is never used twice. Publish a new version.`,
       );
     }
   }
-  return { serial: stored?.serial ?? null, project, release: project?.releases[0], duplicates };
+  return {
+    serial: stored?.serial ?? null,
+    project,
+    release: project?.releases[0],
+    duplicates,
+    taking,
+  };
 }
 
 function findDuplicate(

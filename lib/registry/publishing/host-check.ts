@@ -16,6 +16,10 @@ export interface PublishCandidate {
   readonly publisher: Minting["job"] | undefined;
   /** What the file's attestations came to, once verified, when it has any. */
   readonly provenance: Provenance | undefined;
+  /** The index that it goes to. Absent when the registry has only one. */
+  readonly index?: string;
+  /** The index that it is copied from, when this is a promotion and not an upload. */
+  readonly promotedFrom?: string;
   /** The normalised name. */
   readonly project: string;
   readonly version: string;
@@ -41,7 +45,7 @@ export async function askHost(
   beforePublish: BeforePublish | undefined,
   caller: Caller,
   upload: InspectedUpload,
-  provenance: Provenance | undefined,
+  { provenance, ...indexes }: Pick<PublishCandidate, "provenance" | "index" | "promotedFrom">,
 ): Promise<void> {
   if (beforePublish === undefined) return;
   const { filename, name, file } = upload;
@@ -50,6 +54,7 @@ export async function askHost(
     principal: caller.principal,
     publisher: structuredClone(mintingOf(caller)?.job),
     provenance: structuredClone(provenance),
+    ...indexes,
     project: name.project,
     version: name.version.normalized,
     metadata: parseMetadata(upload.ownMetadata),

@@ -1,7 +1,7 @@
 import { parseVersion } from "../../python/version.js";
 import { type FileRow, type ReleaseRow, timestamp } from "../../storage/index.js";
 import type { Caller } from "../access/caller.js";
-import type { Index } from "../kernel/deployment.js";
+import { type Index, indexField } from "../kernel/deployment.js";
 import { giveWay } from "../kernel/slices.js";
 import { NewBlobs } from "../projects/blobs.js";
 import { verifyAttestations } from "../trust/provenance/upload-attestations.js";
@@ -58,13 +58,15 @@ export async function publishUpload(
     const version = placement.release?.version ?? name.version.normalized;
     return { project, version, filename, created: false };
   }
-  if (!duplicate) await askHost(checks.beforePublish, caller, upload, provenance);
+  const context = { provenance, ...indexField(index.deployment, index.name) };
+  if (!duplicate) await askHost(checks.beforePublish, caller, upload, context);
 
   return NewBlobs.during(index, async (blobs) => {
     let release: Promise<ReleaseRow> | undefined;
     const newRelease = (): Promise<ReleaseRow> => (release ??= storeRelease(blobs, upload));
     const [file, attested] = await Promise.all([
-      duplicate ?? storeFile(blobs, caller, upload),
+      // In a volatile index the stored twin may be deleted meanwhile, and this one then goes in.
+      duplicate && !index.isVolatile ? duplicate : storeFile(blobs, caller, upload),
       provenance && blobs.putBytes(Buffer.from(JSON.stringify(provenance))),
       placement.release ?? newRelease(),
     ]);

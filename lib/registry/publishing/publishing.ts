@@ -1,6 +1,7 @@
 import { Readable } from "node:stream";
+import type { Promotion } from "../../schemas/indexes.js";
 import type { Caller } from "../access/caller.js";
-import { requireWriter } from "../access/permissions.js";
+import { requireUploadsTo, requireWriter } from "../access/permissions.js";
 import type { Deployment, Index } from "../kernel/deployment.js";
 import { RegistryError } from "../kernel/errors.js";
 import type { Feature, FeatureState } from "../kernel/feature.js";
@@ -9,7 +10,9 @@ import type { Verification } from "../trust/provenance/provenance.js";
 import { UploadSlots } from "./admission.js";
 import type { BeforePublish } from "./host-check.js";
 import type { Upload } from "./inspect.js";
+import { promote } from "./promote.js";
 import { type Published, publishUpload } from "./publish.js";
+import type { PromotionTools } from "./release-copy.js";
 import { Spool } from "./spool.js";
 
 /** A wheel or sdist to publish from code. */
@@ -29,16 +32,20 @@ export interface Distribution {
 export interface PublishingOperations {
   /** Publishes a wheel or sdist with the metadata inside it. The first publisher owns a project. */
   publish(distribution: Distribution): Promise<Published>;
+  /**
+   * Copies a release to another index, where all its files appear at once, with their times,
+   * uploaders and provenance. It needs the right to publish there. Doing it again changes nothing.
+   */
+  promote(project: string, version: string, request: { to: string }): Promise<Promotion>;
 }
 
 /** What one deployment's uploads share. */
-export interface Uploads extends FeatureState {
+export interface Uploads extends FeatureState, PromotionTools {
   readonly slots: UploadSlots;
-  readonly spool: Spool;
   publish(index: Index, caller: Caller, upload: Upload): Promise<Published>;
 }
 
-/** Taking files in, from an upload form or from code. */
+/** Taking files in: from an upload form, from code, or from another index. */
 export const publishing = {
   hooks: ["beforePublish"],
   start(
@@ -50,6 +57,7 @@ export const publishing = {
     return {
       slots: new UploadSlots(settings.limits),
       spool,
+      beforePublish,
       publish: (index, caller, upload) =>
         publishUpload(index, caller, { verifier, beforePublish }, upload),
       ready: async () => adapter && spool.prepare(),
@@ -57,6 +65,10 @@ export const publishing = {
   },
   operations: (index: Index, caller: Caller, uploads: Uploads): PublishingOperations => ({
     publish: (distribution) => publishDistribution(index, caller, uploads, distribution),
+    promote: (project, version, request) =>
+      uploads.slots.admit(caller, () =>
+        promote(index, caller, uploads, { project, version, request }),
+      ),
   }),
 } satisfies Feature;
 
@@ -67,6 +79,7 @@ async function publishDistribution(
   { filename, content, signature, attestations, uploadedAt }: Distribution,
 ): Promise<Published> {
   requireWriter(caller);
+  requireUploadsTo(index, caller);
   const time = uploadedAt === undefined ? undefined : storedTime("uploadedAt", uploadedAt);
   const chunks = content instanceof Uint8Array ? Readable.from([content]) : content;
   if (typeof filename !== "string" || !(Symbol.asyncIterator in Object(chunks))) {

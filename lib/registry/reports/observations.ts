@@ -16,10 +16,11 @@ import { type ProjectRow, timestamp } from "../../storage/index.js";
 import type { Caller } from "../access/caller.js";
 import { requireOperator, requireTokenScope, requireWriter } from "../access/permissions.js";
 import { Catalog } from "../catalog/catalog.js";
-import { adapterOf, type Deployment, type Index } from "../kernel/deployment.js";
+import { adapterOf, type Deployment, type Index, indexField } from "../kernel/deployment.js";
 import { inputCheck, quote, RegistryError } from "../kernel/errors.js";
 import { declareEvents, withDetails } from "../kernel/events.js";
 import type { Feature } from "../kernel/feature.js";
+import { MAIN, projectStorageKey } from "../kernel/index-storage.js";
 import { RateLimit } from "../kernel/rate-limit.js";
 import { RecordKind, unchanged } from "../kernel/record-kind.js";
 import { transact } from "../kernel/transaction.js";
@@ -38,7 +39,7 @@ const events = declareEvents(
 export interface ObservationOperations {
   /** Reports a project that the caller may read. */
   submit(project: string, observation: Observation): Promise<ObservationInfo>;
-  /** Lists observations, oldest first. For operators. */
+  /** Lists observations, oldest first: in `main` all, and elsewhere that index's. For operators. */
   list(filter?: ObservationFilter): Promise<ObservationInfo[]>;
   /** Closes an observation. One that is closed already stays as it is. For operators. */
   resolve(id: string, note?: string): Promise<ObservationInfo>;
@@ -91,7 +92,7 @@ function start(
     requireWriter(caller);
     const { kind, summary, inspector_url } = check(input);
     const { row: project } = await catalog.project(name, { hurry: true });
-    requireTokenScope(caller, project);
+    requireTokenScope(caller, index, project);
     const reporter = caller.principal?.username ?? null;
     if (reporter !== null) rate.take(reporter);
 
@@ -101,6 +102,7 @@ function start(
     const observation: ObservationInfo = {
       id,
       project: project.name,
+      ...indexField(index.deployment, index.name),
       kind,
       summary,
       inspectorUrl: inspector_url ?? null,
@@ -148,6 +150,7 @@ async function listObservations(
   requireOperator(caller, "list observations");
   const { project, status = "open", after, limit = Infinity } = checkFilter(filter);
   const isWanted = (observation: ObservationInfo): boolean =>
+    (index.name === MAIN || observation.index === index.name) &&
     (project === undefined || observation.project === normalizeName(project)) &&
     (status === "all" || (status === "open") === (observation.resolvedAt === null));
 
@@ -166,13 +169,14 @@ async function resolveObservation(
 ): Promise<ObservationInfo> {
   requireOperator(caller, "resolve observations");
   const note = checkResolution({ note: text }).note || null;
-  return transact(index, caller, `observation ${id}`, async (adapter) => {
+  return transact(index.deployment, caller, `observation ${id}`, async (adapter) => {
     const stored = OBSERVATION_ID.test(id) ? await OBSERVATION.get(adapter, id) : undefined;
     if (stored === undefined) {
       throw new RegistryError("not_found", `No observation has the id ${quote(id)}.`);
     }
     const observation = { ...stored.value };
-    requireTokenScope(caller, observation.project);
+    const { index: where = MAIN, project } = observation;
+    requireTokenScope(caller, index.deployment.indexes.get(where), project);
     if (observation.resolvedAt !== null) return { result: observation };
 
     const resolvedBy = caller.principal?.username ?? null;
@@ -180,7 +184,7 @@ async function resolveObservation(
     return {
       result: resolved,
       change: { expect: [unchanged(stored)], putRecords: [OBSERVATION.record(id, resolved)] },
-      events: [events.observationResolved(resolved.project, { id, note })],
+      events: [events.observationResolved(projectStorageKey(where, project), { id, note })],
     };
   });
 }

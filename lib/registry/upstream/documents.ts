@@ -1,5 +1,5 @@
 import type { Project, ReleaseRow } from "../../storage/index.js";
-import type { Upstream } from "../kernel/deployment.js";
+import type { Upstream } from "../kernel/upstream.js";
 import { findRelease, latestOf } from "../kernel/releases.js";
 
 /** The parts of a JSON API document that policy touches. The upstream may have put anything there. */

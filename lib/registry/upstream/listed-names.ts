@@ -1,8 +1,7 @@
-import { type Adapter, type ProjectRow, type Source, timestamp } from "../../storage/index.js";
-import type { Logger } from "../kernel/host.js";
-import { UPSTREAM } from "./cache/store.js";
-
-const PREFIX = "private/";
+import { type ProjectRow, type Source, timestamp } from "../../storage/index.js";
+import { adapterOf, type Deployment } from "../kernel/deployment.js";
+import { findRecords } from "../kernel/many-records.js";
+import { type Claim, CLAIM, CLAIM_PREFIX, claimantsOf, readClaim } from "./claims.js";
 
 /**
  * The names that a further source, such as a listed bucket, holds or has held. A source leaves no
@@ -11,29 +10,30 @@ const PREFIX = "private/";
 export class ListedNames {
   /** The same sources, noting each name that they give. */
   readonly sources: readonly Source[];
-  readonly #adapter: Adapter;
-  readonly #logger: Logger;
   readonly #seen = new Set<string>();
   readonly #recorded = new Set<string>();
-  #loaded = false;
+  #generation = 0;
   #recording = Promise.resolve();
 
-  constructor(adapter: Adapter, sources: readonly Source[], logger: Logger) {
-    this.#adapter = adapter;
-    this.#logger = logger;
+  constructor(
+    private readonly deployment: Deployment,
+    sources: readonly Source[],
+  ) {
     this.sources = sources.map((source) => this.#watch(source));
   }
 
   /** Whether this process has seen the name in a source. */
   knows(name: string): boolean {
+    this.#dropForgotten();
     return this.#seen.has(name);
   }
 
-  /** Whether any process has ever seen it in one. Rejects if a source or the storage cannot say. */
+  /** Whether any process has ever seen it in one, or an index claims it. Rejects if a source or the storage cannot say. */
   async includes(name: string): Promise<boolean> {
     await this.survey();
     if (this.knows(name)) return true;
-    return (await UPSTREAM.get(this.#adapter, PREFIX + name)) !== undefined;
+    const claim = await readClaim(adapterOf(this.deployment), name);
+    return claimantsOf(this.deployment, name, claim?.value).length > 0;
   }
 
   /** Notes all that the sources hold now, asked for or not. */
@@ -51,7 +51,7 @@ export class ListedNames {
       },
       getProject: async (name, query) => {
         const project = await source.getProject(name, query);
-        if (project && !this.#recorded.has(name)) await this.#note([project]);
+        if (project) await this.#note([project]);
         return project;
       },
     };
@@ -59,28 +59,42 @@ export class ListedNames {
 
   /** A source's projects stay readable if this fails, and the next sight of them tries again. */
   async #note(rows: readonly ProjectRow[]): Promise<void> {
+    this.#dropForgotten();
     const names = rows.map(({ name }) => name).filter((name) => !this.#recorded.has(name));
     if (names.length === 0) return;
     for (const name of names) this.#seen.add(name);
     await (this.#recording = this.#recording
       .then(() => this.#record())
-      .catch((err: unknown) => this.#logger.warn({ err }, "listed names could not be recorded")));
+      .catch((err: unknown) =>
+        this.deployment.settings.logger.warn({ err }, "listed names could not be recorded"),
+      ));
   }
 
   async #record(): Promise<void> {
-    if (!this.#loaded) {
-      for await (const { id } of UPSTREAM.each(this.#adapter, PREFIX)) {
-        this.#recorded.add(id.slice(PREFIX.length));
-        this.#seen.add(id.slice(PREFIX.length));
-      }
-      this.#loaded = true;
-    }
     const names = [...this.#seen].filter((name) => !this.#recorded.has(name));
     if (names.length === 0) return;
-    const value = { seenAt: timestamp() };
-    await this.#adapter.commit({
-      putRecords: names.map((name) => UPSTREAM.record(PREFIX + name, value)),
-    });
+    const adapter = adapterOf(this.deployment);
+    const claims = await findRecords(
+      adapter,
+      CLAIM,
+      names.map((name) => CLAIM_PREFIX + name),
+    );
+    const ids = names
+      .map((name) => CLAIM_PREFIX + name)
+      .filter((id) => !claims.get(id)?.value.seenAt);
+    const seenAt = timestamp();
+    const claimOf = (id: string): Claim => ({ ...claims.get(id)?.value, seenAt });
+    if (ids.length > 0)
+      await adapter.commit({ putRecords: ids.map((id) => CLAIM.record(id, claimOf(id))) });
     for (const name of names) this.#recorded.add(name);
+  }
+
+  /** After an operator has had any name forgotten, storage decides again about all that it was told. */
+  #dropForgotten(): void {
+    const generation = this.deployment.freshness.generation("names");
+    if (generation === this.#generation) return;
+    this.#generation = generation;
+    for (const name of this.#recorded) this.#seen.delete(name);
+    this.#recorded.clear();
   }
 }

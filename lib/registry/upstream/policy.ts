@@ -1,51 +1,46 @@
-import { normalizeName } from "../../python/names.js";
+import { LRUCache } from "lru-cache";
 import type { Project } from "../../storage/index.js";
-import type { Upstream } from "../kernel/deployment.js";
+import { nameMatcher } from "../kernel/name-patterns.js";
+import type { Upstream } from "../kernel/upstream.js";
+import type { UpstreamSource } from "./cache/source.js";
 import { shownDocument } from "./documents.js";
 import type { ListedNames } from "./listed-names.js";
 import type { UpstreamOptions } from "./remote/options.js";
 import { YoungFiles } from "./young-files.js";
 
-/** Makes a test for normalised names. Patterns may have any spelling, and `*` for any characters. */
-export function nameMatcher(patterns: readonly string[] = []): (name: string) => boolean {
-  const normalised = patterns.map(normalizeName);
-  const exact = new Set(normalised);
-  const globs = normalised.filter((text) => text.includes("*")).map((text) => text.split("*"));
-  return (name) => exact.has(name) || globs.some((parts) => matches(parts, name));
-}
-
-/** Taking the earliest place for each part is always right, so nothing is tried twice. */
-function matches(parts: readonly string[], name: string): boolean {
-  const [first = "", last = ""] = [parts[0], parts.at(-1)];
-  if (!name.startsWith(first)) return false;
-  let position = first.length;
-  for (const part of parts.slice(1, -1)) {
-    const found = name.indexOf(part, position);
-    if (found === -1) return false;
-    position = found + part.length;
-  }
-  return name.endsWith(last) && name.length - last.length >= position;
-}
+const MOST_ABSENT = 10_000;
 
 /**
  * The upstream as callers may see it. Pages, files and documents all start from `getProject`, so
  * what it hides is hidden from each, and a name that it refuses is never sent.
  */
 export function withPolicy(
-  upstream: Upstream,
+  upstream: UpstreamSource,
   options: UpstreamOptions,
   listed: ListedNames,
-): Upstream {
-  const { reserved = [], deny = [], allow = ["*"], minimumAgeDays = 0 } = options;
-  const isBarred = nameMatcher([...reserved, ...deny]);
+): Omit<Upstream, "id"> {
+  const { allow = ["*"], minimumAgeDays = 0 } = options;
+  const isReserved = nameMatcher(options.reserved);
+  const isDenied = nameMatcher(options.deny);
   const isAllowed = nameMatcher(allow);
   const isUrgent = nameMatcher(options.minimumAgeExceptions);
   const young = new YoungFiles(minimumAgeDays);
 
-  const admits = (name: string): boolean => !isBarred(name) && isAllowed(name);
+  const absentUntil = new LRUCache<string, number>({
+    maxSize: MOST_ABSENT,
+    sizeCalculation: () => 1,
+  });
+
+  const barredBy: Upstream["barredBy"] = (name) => {
+    if (isReserved(name)) return "reserved";
+    if (isDenied(name)) return "deny";
+    return isAllowed(name) ? undefined : "allow";
+  };
+  const isKnownAbsent = (name: string): boolean => Date.now() < (absentUntil.get(name) ?? 0);
 
   const isAged = (name: string): boolean => minimumAgeDays > 0 && !isUrgent(name);
-  const isAsked = (name: string): boolean => admits(name) && !listed.knows(name);
+  const isAsked = (name: string): boolean =>
+    !barredBy(name) && !listed.knows(name) && !isKnownAbsent(name);
 
   async function shownProject(name: string): Promise<Project | undefined> {
     if (!isAsked(name)) return undefined;
@@ -60,7 +55,10 @@ export function withPolicy(
       const row = isAsked(name) ? upstream.currentRow(name) : undefined;
       return row && isAged(name) ? young.shownRow(row) : row;
     },
-    hasServed: async (name) => admits(name) && upstream.hasServed(name),
+    barredBy,
+    noteAbsent(name) {
+      if (isAsked(name)) absentUntil.set(name, Date.now() + upstream.revalidateMs);
+    },
     async getDocument(name, version) {
       const shown = await shownProject(name);
       return shown && shownDocument(upstream, shown, version);

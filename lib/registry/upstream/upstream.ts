@@ -1,24 +1,13 @@
 import { Type } from "@sinclair/typebox";
 import { exactly } from "../../schemas/parts.js";
-import type { Source } from "../../storage/index.js";
 import type { Caller } from "../access/caller.js";
 import { requireOperator, requireTokenScope } from "../access/permissions.js";
-import type {
-  Deployment,
-  EvictionOptions,
-  EvictionReport,
-  Index,
-  Upstream,
-} from "../kernel/deployment.js";
-import { inputCheck, optionError, RegistryError } from "../kernel/errors.js";
+import type { Deployment, Index } from "../kernel/deployment.js";
+import { inputCheck, RegistryError } from "../kernel/errors.js";
 import type { Feature } from "../kernel/feature.js";
-import { checkHook, optionsCheck } from "../kernel/option-checks.js";
-import { guard, guardSource } from "../kernel/outages.js";
-import { upstreamSource } from "./cache/source.js";
+import type { EvictionOptions, EvictionReport, Upstream } from "../kernel/upstream.js";
 import { UPSTREAM } from "./cache/store.js";
-import { ListedNames } from "./listed-names.js";
-import { withPolicy } from "./policy.js";
-import { type UpstreamOptions, upstreamOptionsSchema } from "./remote/options.js";
+import { upstreamsSchema } from "./remote/options.js";
 
 /** What can be done to the cache of upstream files. */
 export interface UpstreamOperations {
@@ -35,17 +24,16 @@ const checkEviction = inputCheck(
   }),
 );
 
-const checkOptions = optionsCheck(upstreamOptionsSchema, ["credentials"], "upstream");
-
-/** Reading through to another index. Its state is the index's, which {@link withUpstream} opens. */
+/** Reading through to another index. The upstreams belong to their indexes, and share one cache. */
 export const upstream = {
-  options: { upstream: Type.Optional(upstreamOptionsSchema) },
+  options: { upstream: Type.Optional(upstreamsSchema) },
   recordKinds: [UPSTREAM],
   operations: (index: Index, caller: Caller): UpstreamOperations => ({
     async evictUpstream(options) {
       requireOperator(caller, "evict upstream files");
       requireTokenScope(caller);
-      if (index.upstream) return index.upstream.evict(checkEviction(options));
+      const [any] = upstreamsOf(index.deployment);
+      if (any) return any.evict(checkEviction(options));
       throw new RegistryError(
         "unsupported",
         "This index has no upstream: give upstream.url or --upstream.",
@@ -54,37 +42,7 @@ export const upstream = {
   }),
 } satisfies Feature;
 
-/** An index's sources, and behind them the upstream that its options name, if any. */
-export function withUpstream(
-  { adapter, blobKeys, settings: { logger, spoolDir } }: Deployment,
-  sources: readonly Source[],
-  options: UpstreamOptions | undefined,
-): Pick<Index, "sources" | "upstream"> {
-  if (options === undefined) return { sources };
-  checkOptions(options);
-  checkHook("upstream.credentials", options.credentials);
-  if (!options.url) throw optionError("upstream.url is required");
-  if (adapter === undefined) {
-    throw optionError("upstream needs storage that it can cache in; put this one in sources");
-  }
-  const listed = new ListedNames(adapter, sources, logger);
-  const cached = upstreamSource({
-    ...options,
-    cache: adapter,
-    blobKeys,
-    spoolDir,
-    isPrivate: (name) => listed.includes(name),
-    onFailure: (err) => logger.warn({ err }, "the upstream cache could not be brought up to date"),
-  });
-  const shown = withPolicy(cached, options, listed);
-  const guarded: Upstream = {
-    ...guardSource(shown),
-    currentRow: (name) => shown.currentRow(name),
-    hasServed: (name) => guard(() => shown.hasServed(name)),
-    getDocument: (name, version) => guard(() => shown.getDocument(name, version)),
-    measureBlob: (key) => guard(() => shown.measureBlob(key)),
-    blobVersion: (key) => guard(() => shown.blobVersion(key)),
-    evict: (eviction) => guard(() => shown.evict(eviction)),
-  };
-  return { sources: listed.sources, upstream: guarded };
+/** The upstreams of all the indexes. */
+export function upstreamsOf({ indexes }: Deployment): Upstream[] {
+  return [...indexes.values()].flatMap(({ upstreams }) => upstreams);
 }

@@ -12,6 +12,7 @@ import {
   releaseNotFound,
   vulnerabilitiesOf,
 } from "../../registry/index.js";
+import { overlayDocument } from "./overlay.js";
 import { type DocumentFacts, projectJson, releaseDocument } from "./render.js";
 import { passThrough, versionIn } from "./upstream.js";
 
@@ -43,8 +44,11 @@ function documentHandler(site: Site): Route["handle"] {
     }
     const version = "version" in request.params ? param(request, "version") : undefined;
     const isProject = version === undefined;
-    const proxied =
-      view.origin === "upstream" ? await catalog.upstreamDocument(view, version) : undefined;
+    const proxied = await catalog.upstreamDocument(view, version);
+    if (view.origin === "upstream" && proxied === undefined) {
+      throw new RegistryError("not_found", "The upstream index has no such JSON document.");
+    }
+    const isOverlay = view.origin !== "upstream" && view.layers.some((layer) => layer.upstream);
     await sendPage(catalog, request, response, {
       subject: proxied ?? view,
       variant: `json ${isProject ? "latest" : parseVersion(version)?.canonical}`,
@@ -53,10 +57,14 @@ function documentHandler(site: Site): Route["handle"] {
         const facts = await gatherFacts(
           catalog,
           view,
-          version ?? (proxied && versionIn(proxied.content)),
+          version ?? (proxied && !isOverlay ? versionIn(proxied.content) : undefined),
         );
         let body: Rendered["body"];
-        if (proxied)
+        if (isOverlay)
+          body = JSON.stringify(
+            await overlayDocument(catalog, proxied?.content, view, facts, isProject),
+          );
+        else if (proxied)
           body = JSON.stringify(await passThrough(proxied.content, view, facts, isProject));
         else if (isProject) body = projectJson(facts, await view.contents());
         else body = JSON.stringify(releaseDocument(facts));

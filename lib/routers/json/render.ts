@@ -97,11 +97,13 @@ function projectUrls(metadata: Partial<CoreMetadata>): Record<string, string> {
   return Object.fromEntries(urls);
 }
 
-function ownership(project: ProjectRow): Ownership {
+/** Who owns a project here. */
+export function ownership(project: ProjectRow): Ownership {
   return { organization: project.organization ?? null, roles: sortedRoles(project) };
 }
 
-function renderFile(
+/** One of our own files. */
+export function renderFile(
   { project, base }: DocumentFacts,
   release: ReleaseView,
   file: FileRow,

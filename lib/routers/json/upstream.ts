@@ -6,6 +6,12 @@ import { type DocumentFacts, info } from "./render.js";
 
 type Fields = Readonly<Record<string, unknown>>;
 
+/** An upstream's document as we serve it. */
+export interface ProxiedDocument extends Fields {
+  readonly urls: readonly Fields[];
+  readonly releases?: Readonly<Record<string, readonly Fields[]>>;
+}
+
 const BLANK_VULNERABILITY: Vulnerability = {
   aliases: [],
   details: "",
@@ -41,7 +47,7 @@ export async function passThrough(
   view: ProjectView,
   facts: DocumentFacts,
   withReleases: boolean,
-): Promise<object> {
+): Promise<ProxiedDocument> {
   const shown = withReleases ? await (await view.contents()).releases() : [facts.release];
   const rows = new Map(shown.flatMap((release) => release.files).map((row) => [row.filename, row]));
   const given = fieldsOf(document);

@@ -2,6 +2,7 @@ import { openCatalog } from "../../http/credentials.js";
 import { sendProblem } from "../../http/errors.js";
 import { sendJson } from "../../http/pages.js";
 import type { Area, Route } from "../../http/site.js";
+import { requireUploadsTo } from "../../registry/index.js";
 import { uploadOf } from "./form.js";
 import { readParts } from "./multipart.js";
 
@@ -13,6 +14,7 @@ export const uploadArea: Area = {
     const { publishing } = site.features;
     const handle: Route["handle"] = async (request, response) => {
       const { caller } = await openCatalog(site, request);
+      requireUploadsTo(site.index, caller);
       const published = await publishing.slots.admit(caller, async (holdForm) => {
         const parts = await readParts(site, request, holdForm);
         try {

@@ -38,6 +38,11 @@ export function installHelp(site: Site, indexUrl: string): Markup {
 /** How to publish with each client. A bare source takes no uploads. */
 export function publishHelp(site: Site, indexUrl: string): Content {
   if (site.index.adapter === undefined) return undefined;
+  if (!site.index.takesUploads) {
+    return markup`<section id="publish"><h2>Publish</h2>
+      <p class="note">This index takes no uploads. Upload to another index, then promote the release.</p>
+    </section>`;
+  }
   const legacy = word(`${indexUrl}/legacy/`);
   const twine = `twine upload --username __token__ --repository-url ${legacy} dist/*`;
   return markup`<section id="publish">

@@ -1,11 +1,12 @@
 import { projectPath } from "../../http/links.js";
 import type { Rendered } from "../../http/pages.js";
 import type { Site } from "../../http/site.js";
-import { newestOf, type ProjectList, sliceOf } from "../../registry/index.js";
+import { type Caller, newestOf, type ProjectList, sliceOf } from "../../registry/index.js";
 import type { ProjectRow, ReleaseHeadline } from "../../storage/index.js";
 import { installHelp, publishHelp } from "./commands.js";
 import { badge, clip, counted, day, statusBadge } from "./format.js";
 import { type Markup, markup } from "./html.js";
+import { indexesSection } from "./indexes.js";
 import { type Link, renderPage, searchForm } from "./layout.js";
 import { pager } from "./paging.js";
 
@@ -24,6 +25,7 @@ export interface HomeChoice {
 export function homePage(
   site: Site,
   link: Link,
+  caller: Caller,
   list: ProjectList,
   found: readonly ProjectRow[],
   choice: HomeChoice,
@@ -32,6 +34,7 @@ export function homePage(
   const results = resultsSection(site, link, found, choice);
   const install = installHelp(site, indexUrl);
   const publish = publishHelp(site, indexUrl);
+  const indexes = indexesSection(site, link, caller);
   const count = list.projects.length;
   return renderPage(site, link, {
     title: query && `Search for ${query}`,
@@ -41,8 +44,8 @@ export function homePage(
       ${searchForm(link, query)}`,
     body:
       count === 0
-        ? markup`${results}<div class="columns even">${publish}${install}</div>`
-        : markup`<div class="columns wide-side">${results}<div>${install}${publish}</div></div>`,
+        ? markup`${results}<div class="columns even">${publish}${install}</div>${indexes}`
+        : markup`<div class="columns wide-side">${results}<div>${indexes}${install}${publish}</div></div>`,
   });
 }
 
@@ -67,11 +70,16 @@ function resultsSection(
 }
 
 function nothingFound({ index }: Site, query: string): Markup {
-  const first = index.adapter && " Publish the first project with one of the lines below.";
+  const first =
+    index.adapter &&
+    index.takesUploads &&
+    " Publish the first project with one of the lines below.";
   const text = query
     ? "No name or summary has all of those words. Try fewer, or a part of the name."
     : ["There is nothing here yet.", first];
-  const upstream = index.upstream && " Projects of the upstream index install, but are not listed.";
+  const upstream =
+    index.lineage.some(({ upstreams }) => upstreams.length > 0) &&
+    " Projects of the upstream index install, but are not listed.";
   return markup`<p class="empty">${text}${upstream}</p>`;
 }
 

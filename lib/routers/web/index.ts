@@ -6,6 +6,7 @@ import { recentlyReleased, releaseNotFound, searchProjects } from "../../registr
 import { AUDIT_PATH, auditHandler } from "./audit-page.js";
 import { indexUrlOf } from "./commands.js";
 import { homePage } from "./home-page.js";
+import { indexesFor } from "./indexes.js";
 import { htmlErrors, linksFrom } from "./layout.js";
 import { pageNumber } from "./paging.js";
 import { projectPage } from "./project/index.js";
@@ -50,7 +51,7 @@ function homeHandler(site: Site): Route["handle"] {
     };
     await sendPage(catalog, request, response, {
       subject: list,
-      variant: `web ${JSON.stringify(choice)}`,
+      variant: `web ${indexesFor(site, catalog.caller).length} ${JSON.stringify(choice)}`,
       async render() {
         // The order is cached apart from the page, which differs by number and Host.
         const found = choice.query
@@ -61,7 +62,7 @@ function homeHandler(site: Site): Route["handle"] {
               () => recentlyReleased(list),
               (rows) => 8 * rows.length,
             );
-        return homePage(site, linksFrom(site, request), list, found, choice);
+        return homePage(site, linksFrom(site, request), catalog.caller, list, found, choice);
       },
     });
   };
@@ -89,7 +90,7 @@ function projectHandler(site: Site): Route["handle"] {
     const trend = await site.features.downloads.recording?.trendOf(catalog, view);
     await sendPage(catalog, request, response, {
       subject: trend ? { key: view.key, stamp: `${view.stamp} ${trend.stamp}` } : view,
-      variant: `web ${path} ${JSON.stringify(choice)}`,
+      variant: `web ${site.neighbours.length} ${path} ${JSON.stringify(choice)}`,
       render: () =>
         projectPage(site, catalog, linksFrom(site, request), view, release, { ...choice, trend }),
     });

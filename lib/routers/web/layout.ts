@@ -4,7 +4,7 @@ import { sendRefusal } from "../../http/errors.js";
 import { linkTo } from "../../http/links.js";
 import type { Rendered } from "../../http/pages.js";
 import type { SendError, Site } from "../../http/site.js";
-import { LONGEST_QUERY } from "../../registry/index.js";
+import { LONGEST_QUERY, MAIN } from "../../registry/index.js";
 import { type Content, type Markup, markup } from "./html.js";
 import { STYLESHEET_PATH } from "./stylesheet.js";
 
@@ -46,11 +46,11 @@ export function renderPage(site: Site, link: Link, parts: PageParts): Rendered &
       <meta http-equiv="Content-Security-Policy" content="${POLICY}">
       <meta name="viewport" content="width=device-width, initial-scale=1">
       <meta name="color-scheme" content="light dark">
-      <title>${parts.title && `${parts.title} · `}${INDEX_NAME}</title>
+      <title>${parts.title && `${parts.title} · `}${site.index.name !== MAIN && `${site.index.name} · `}${INDEX_NAME}</title>
       <link rel="stylesheet" href="${link(STYLESHEET_PATH)}">
     </head>
     <body>
-      ${isBrowsable(site) && header(link, parts)}
+      ${isBrowsable(site) && header(site, link, parts)}
       <main id="content">
         <div class="banner"><div class="frame">${parts.banner}</div></div>
         <div class="frame">${parts.body}</div>
@@ -70,14 +70,16 @@ export function searchForm(link: Link, query = ""): Markup {
   </form>`;
 }
 
-function header(link: Link, { current }: PageParts): Markup {
+function header({ index, neighbours }: Site, link: Link, { current }: PageParts): Markup {
   const item = (path: string, label: string): Markup =>
     markup`<a href="${link(path)}"${path === current && markup` aria-current="page"`}>${label}</a>`;
+  const isNamed = index.deployment.indexes.size > 1;
+  const toIndexes = neighbours.length > 0 && markup` <a href="${link("/")}#indexes">Indexes</a>`;
   return markup`<header class="top"><div class="frame">
     <a class="skip" href="#content">Skip to content</a>
-    <a class="brand" href="${link("/")}">${LOGO}${INDEX_NAME}</a>
+    <a class="brand" href="${link("/")}">${LOGO}${INDEX_NAME}${isNamed && markup`<span class="badge plain">${index.name}</span>`}</a>
     ${current !== "/" && searchForm(link)}
-    <nav aria-label="Site">${item("/", "Projects")} ${item("/stats/", "Stats")}</nav>
+    <nav aria-label="Site">${item("/", "Projects")}${toIndexes} ${item("/stats/", "Stats")}</nav>
   </div></header>`;
 }
 

@@ -27,6 +27,8 @@ import { reportPaths } from "./report-paths.js";
 export interface OpenApiOptions {
   /** Where the routers are mounted. Without it, paths are relative to the document's host. */
   readonly baseUrl?: string | undefined;
+  /** Each one other than `main` becomes a further server. */
+  readonly indexes?: Readonly<Record<string, unknown>> | undefined;
   readonly serviceName?: string | undefined;
   readonly danger?: { readonly inspectorBase?: string | undefined } | undefined;
 }
@@ -75,12 +77,23 @@ export function openApiDocument(options: OpenApiOptions = {}): OpenApiDocument {
     ...managePaths(),
   };
 
+  const base = options.baseUrl?.replace(/\/$/, "");
+  const root = { url: base ?? "/" };
+  const others = Object.entries(options.indexes ?? {})
+    .filter(([name, index]) => name !== "main" && index !== undefined)
+    .map(([name]) => ({ url: `${base ?? ""}/indexes/${name}`, description: `The index ${name}.` }));
+  // What all indexes share is only at the root.
+  const withServers = ([path, item]: [string, Part]): [string, Part] => [
+    path,
+    others.length > 0 && path.startsWith("/_/") ? { servers: [root], ...item } : item,
+  ];
+
   return withReferences({
     openapi: "3.1.0",
     info: { title: "Python package index", version: "1" },
-    servers: [{ url: options.baseUrl?.replace(/\/$/, "") ?? "/" }],
+    servers: [root, ...others],
     security: [{ bearer: [] }, { basic: [] }],
-    paths: Object.fromEntries(Object.entries(paths).map(withPathParameters)),
+    paths: Object.fromEntries(Object.entries(paths).map(withPathParameters).map(withServers)),
     components: {
       schemas,
       securitySchemes: {

@@ -102,7 +102,7 @@ test("a config file's secret lies beside it, and neither it nor the cache goes t
   const [config, url] = [join(folder, "index.json"), "https://a.example/simple/"];
   const upstream = { url, credentialsFile: "secret", originalUrl: "https://old.example/simple/" };
   writeFileSync(config, JSON.stringify({ upstream }));
-  const merged = async (url) => (await loadSettings({ config, upstream: url })).options.upstream;
+  const merged = async (url) => (await loadSettings({ config, upstream: [url] })).options.upstream;
 
   expect(await merged(url)).toEqual({ ...upstream, credentialsFile: join(folder, "secret") });
   expect(await merged("https://b.example/")).toEqual({ url: "https://b.example/" });

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { nameMatcher } from "../../../lib/registry/upstream/policy.js";
+import { nameMatcher } from "../../../lib/registry/kernel/name-patterns.js";
 import { assertProperty } from "../../support/property.js";
 
 const text = (...letters: string[]) =>

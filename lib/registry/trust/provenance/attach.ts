@@ -43,8 +43,9 @@ export async function attachProvenance(
   await NewBlobs.during(index, async (blobs) => {
     const blob = await blobs.putBytes(bytes);
     await changeProject(index, caller, name, query, (project) => {
-      // A name is never used twice, so this is still the file that was checked.
       const { provenance: old, ...rest } = requireFile(project, filename);
+      // In a volatile index another file may have taken the name of the one that was checked.
+      if (rest.digests.sha256 !== digests.sha256) throw fileNotFound(name, filename);
       const isUsed = old?.sha256 !== blob.sha256 || (verified && !old?.verified);
       blobs.kept = isUsed ? [blob.key] : [];
       if (!isUsed) return undefined;

@@ -93,7 +93,7 @@ export const provenance = {
         if (file === undefined) throw fileNotFound(view.row.name, filename);
         if (!isOperator(caller)) await requireProvenanceEnabled(catalog);
         if (file.provenance === undefined) return undefined;
-        const bytes = await catalog.provenance(view, file.provenance);
+        const bytes = await catalog.provenance(view, file);
         return {
           provenance: JSON.parse(bytes.toString()) as Provenance,
           verified: file.provenance.verified,

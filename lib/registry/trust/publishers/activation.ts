@@ -4,6 +4,7 @@ import { principalOf } from "../../access/token-check.js";
 import type { Grant } from "../../access/token-record.js";
 import { adapterOf, type Index } from "../../kernel/deployment.js";
 import { RegistryError } from "../../kernel/errors.js";
+import { MAIN } from "../../kernel/index-storage.js";
 import { unchanged } from "../../kernel/record-kind.js";
 import { ROW_ONLY } from "../../kernel/releases.js";
 import { transact } from "../../kernel/transaction.js";
@@ -31,7 +32,11 @@ export async function admitJob(index: Index, job: Job, name: string): Promise<Gr
   return transact<Grant | undefined>(index, HOST, name, async (adapter) => {
     const { match } = (await findPublisher(adapter, job, name)) ?? {};
     if (match === undefined || match.value.projectId === null) return { result: undefined };
-    const grant = { project: name, projectId: match.value.projectId };
+    const grant = {
+      ...(index.name !== MAIN && { index: index.name }),
+      project: name,
+      projectId: match.value.projectId,
+    };
     if (match.value.ownerId !== undefined || job.ownerId === undefined) {
       return { result: { ...grant, publisher: unchanged(match) } };
     }
@@ -53,18 +58,25 @@ async function createProject(index: Index, job: Job, pending: PublisherRecord): 
     const { projectId, createdBy } = found?.match.value ?? {};
     if (!found || projectId !== null || createdBy !== pending.createdBy)
       return { result: undefined };
-    await requireMayCreate(index, registrant, name).catch((error: unknown) => {
+    const taking = await requireMayCreate(index, registrant, name).catch((error: unknown) => {
       if (!(error instanceof RegistryError && error.code === "forbidden")) throw error;
       throw cannotCreate(name, error.message);
     });
     const row = newProjectRow(registrant, name, name, found.serial);
     const kept = found.records.filter((record) => outlivesCreation(record, registrant));
-    const { expect, events, ...records } = bindPending(found.records, kept, row);
+    const {
+      expect,
+      events,
+      putRecords = [],
+      deleteRecords,
+    } = bindPending(found.records, kept, row);
     const change = {
-      expect: [...expect, { project: name, serial: found.serial }],
+      expect: [...expect, ...taking.expect, { project: name, serial: found.serial }],
       project: { row },
+      putRecords: [...putRecords, ...taking.putRecords],
+      deleteRecords,
     };
-    return { result: undefined, change: { ...change, ...records }, events };
+    return { result: undefined, change, events };
   });
 }
 

@@ -12,7 +12,8 @@ import {
   tokenRecordKeys,
 } from "../../access/token-record.js";
 import { revocationOf } from "../../access/tokens.js";
-import { adapterOf, type Index } from "../../kernel/deployment.js";
+import { adapterOf, type Deployment, indexNamed } from "../../kernel/deployment.js";
+import { splitKey } from "../../kernel/index-storage.js";
 import { RecordKind } from "../../kernel/record-kind.js";
 import { transact } from "../../kernel/transaction.js";
 import { admitJob } from "./activation.js";
@@ -55,43 +56,51 @@ export class TokenExchange {
   }
 
   /** Exchanges a job's OIDC token, once, for a short-lived token for its publishers' projects. */
-  async mint(index: Index, oidcToken: string): Promise<{ token: string; expires: number }> {
+  async mint(
+    deployment: Deployment,
+    oidcToken: string,
+  ): Promise<{ token: string; expires: number }> {
     if (this.#verify === undefined) throw new MintRefusal("not-enabled", NOT_ENABLED);
-    return mintToken(index, await this.#verify(oidcToken));
+    return mintToken(deployment, await this.#verify(oidcToken));
   }
 
   /** Kills a minted token that its job has finished with. Any other text is ignored. */
-  async burn(index: Index, text: string): Promise<void> {
-    const macaroon = parseToken(index.settings, text);
+  async burn(deployment: Deployment, text: string): Promise<void> {
+    const macaroon = parseToken(deployment.settings, text);
     if (macaroon === undefined) return;
-    await transact(index, ANONYMOUS, `token ${macaroon.identifier.toString()}`, async (adapter) => {
-      const stored = await findIssued(index.settings, adapter, macaroon);
-      return stored?.value.minted ? revocationOf(stored) : { result: undefined };
-    });
+    await transact(
+      deployment,
+      ANONYMOUS,
+      `token ${macaroon.identifier.toString()}`,
+      async (adapter) => {
+        const stored = await findIssued(deployment.settings, adapter, macaroon);
+        return stored?.value.minted ? revocationOf(stored) : { result: undefined };
+      },
+    );
   }
 }
 
 async function mintToken(
-  index: Index,
+  deployment: Deployment,
   { job, id: jti, expires: usableUntil }: OidcToken,
 ): Promise<{ token: string; expires: number }> {
   const useId = createHash("sha256").update(`${job.issuer.url} ${jti}`).digest("hex");
-  await requireUnused(adapterOf(index), useId);
+  await requireUnused(adapterOf(deployment), useId);
 
-  const minted = await admit(index, job);
+  const minted = await admit(deployment, job);
   const { kind, repository, workflow } = minted.job;
-  const projects = minted.grants.map(({ project }) => project);
+  const projects = [...new Set(minted.grants.map(({ project }) => project))];
   const expires = Math.floor(Date.now() / 1000) + LIFETIME_SECONDS;
   const expiresAt = timestamp(new Date(expires * 1000));
   const user = `publisher:${kind}:${repository}:${workflow}`;
   const { token, record } = newToken(
-    index.settings,
+    deployment.settings,
     { user, description: "", projects, readOnly: false, operator: false, expiresAt, minted },
     [writeCaveat.publisher(minted.publisherId), writeCaveat.expiry(expires)],
   );
   const use = { tokenId: record.id, keepUntil: Math.max(usableUntil, expires) + KEEP_SECONDS };
 
-  return transact(index, ANONYMOUS, `oidc-use ${useId}`, async (adapter) => {
+  return transact(deployment, ANONYMOUS, `oidc-use ${useId}`, async (adapter) => {
     await requireUnused(adapter, useId);
     return {
       result: { token, expires },
@@ -110,14 +119,20 @@ async function requireUnused(adapter: Adapter, id: string): Promise<void> {
   throw new MintRefusal("invalid-reuse-token", "This OIDC token has been used. Get a new one.");
 }
 
-async function admit(index: Index, job: Job): Promise<Minting> {
-  const publishers = (await readPublishers(adapterOf(index))).map(({ value }) => value);
-  const matches = publishers.filter((publisher) => mismatch(publisher, job) === undefined);
+async function admit(deployment: Deployment, job: Job): Promise<Minting> {
+  // Clients drop the path when they mint, so nothing says which index the job wants.
+  const records = (await readPublishers(adapterOf(deployment))).filter(({ id }) =>
+    deployment.indexes.has(splitKey(id).index),
+  );
+  const publishers = records.map(({ value }) => value);
+  const matching = records.filter(({ value }) => mismatch(value, job) === undefined);
+  const matches = matching.map(({ value }) => value);
   const grants: Grant[] = [];
   let refusal: MintRefusal | undefined;
-  for (const name of new Set(matches.map(({ project }) => project))) {
+  for (const key of new Set(matching.map(({ id }) => id.slice(0, id.indexOf("/"))))) {
+    const { index, name } = splitKey(key);
     try {
-      const grant = await admitJob(index, job, name);
+      const grant = await admitJob(indexNamed(deployment, index), job, name);
       if (grant) grants.push(grant);
     } catch (error) {
       // One project that cannot be created must not keep the job out of the others.

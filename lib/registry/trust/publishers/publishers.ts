@@ -155,7 +155,7 @@ async function remove(index: Index, caller: Caller, givenName: string, id: strin
     const project = await adapter.getProject(name, ROW_ONLY);
     const hidden = await isHidden(index, caller, project);
     if (isLive(project) && !hidden) await requirePermission(index, caller, "manage", project);
-    else requireTokenScope(caller, name);
+    else requireTokenScope(caller, index, name);
     const record = (await readPublishers(adapter, name)).find(({ value }) => value.id === id);
     if (hidden || record === undefined || !concerns(caller, record, project)) {
       const message = `${name} has no publisher with the id ${quote(String(id))}. List them for ids.`;

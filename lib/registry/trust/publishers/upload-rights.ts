@@ -5,7 +5,7 @@ import type {
   StoredRecord,
 } from "../../../storage/index.js";
 import { type Caller, isOperator } from "../../access/caller.js";
-import { grantFor } from "../../access/permissions.js";
+import { grantFor } from "../../access/token-scope.js";
 import { adapterOf, type Index } from "../../kernel/deployment.js";
 import { RegistryError } from "../../kernel/errors.js";
 import type { NewEvent } from "../../kernel/events.js";

@@ -1,6 +1,6 @@
 import type { Adapter } from "../../../storage/index.js";
 import { BlobKeys } from "../../kernel/blob-keys.js";
-import type { EvictionOptions, EvictionReport, Upstream } from "../../kernel/deployment.js";
+import type { EvictionOptions, EvictionReport, Upstream } from "../../kernel/upstream.js";
 import { UpstreamClient } from "../remote/client.js";
 import { keepFiles, type Page } from "../remote/page.js";
 import {
@@ -23,14 +23,18 @@ export interface UpstreamSourceOptions
   readonly blobKeys?: BlobKeys;
 }
 
+/** An upstream before any policy is applied. */
+export type UpstreamSource = Omit<Upstream, "id" | "barredBy" | "noteAbsent"> & {
+  readonly revalidateMs: number;
+  close(): Promise<void>;
+};
+
 // Only such a name is put in a URL or a record's id.
 const NORMALISED_NAME = /^(?!-)[a-z0-9-]{1,255}$/;
 const LONGEST_VERSION = 255;
 
 /** Reads through to a PEP 503 or PEP 691 index, and keeps what it has seen in `cache`. It applies no policy. */
-export function upstreamSource(
-  options: UpstreamSourceOptions,
-): Upstream & { close(): Promise<void> } {
+export function upstreamSource(options: UpstreamSourceOptions): UpstreamSource {
   const { isPrivate = async () => false, onFailure = () => undefined } = options;
   const settings = resolveSettings(options);
   const client = new UpstreamClient(settings);
@@ -45,6 +49,8 @@ export function upstreamSource(
   });
 
   return {
+    url: settings.simpleUrl.href,
+    revalidateMs: settings.revalidateMs,
     listProjects: async () => [],
     currentRow: (name) => resources.currentRow(PAGE_PREFIX + name),
     async getProject(name, query) {

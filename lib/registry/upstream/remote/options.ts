@@ -1,14 +1,9 @@
 import type { Static, TArray, TInteger, TNumber, TOptional, TString } from "@sinclair/typebox";
 import { Type } from "@sinclair/typebox";
-import { exactly } from "../../../schemas/parts.js";
+import { exactly, namePatternSchema } from "../../../schemas/parts.js";
 
-const namePattern = Type.String({
-  pattern: "^[A-Za-z0-9*]([A-Za-z0-9*._-]*[A-Za-z0-9*])?$",
-  maxLength: 255,
-  "x-expected": "a project name, in which * stands for any characters",
-});
 const names = (description: string): TOptional<TArray<TString>> =>
-  Type.Optional(Type.Array(namePattern, { description }));
+  Type.Optional(Type.Array(namePatternSchema, { description }));
 const timeout = (description: string): TOptional<TNumber> =>
   Type.Optional(Type.Number({ exclusiveMinimum: 0, maximum: 86_400, description }));
 const bytes = (description: string): TOptional<TInteger> =>
@@ -104,10 +99,19 @@ export const upstreamOptionsSchema = exactly(
   { description: "An index whose projects are served, and cached, under names that are not ours." },
 );
 
+type PlainUpstream = Static<typeof upstreamOptionsSchema>;
+
+/** One upstream, or a list of them. A union would report the faults of both forms at once. */
+export const upstreamsSchema = Type.Unsafe<PlainUpstream | PlainUpstream[]>({
+  ...upstreamOptionsSchema,
+  type: ["object", "array"],
+  items: upstreamOptionsSchema,
+});
+
 type Credentials = { username: string; password: string } | { token: string };
 
 /** The `upstream` option: another index to read through to. */
-export type UpstreamOptions = Static<typeof upstreamOptionsSchema> & {
+export type UpstreamOptions = PlainUpstream & {
   /** Gives credentials that expire. It is called again after a 401 or 403, and every five minutes. */
   credentials?: () => Credentials | Promise<Credentials>;
 };

@@ -1,6 +1,6 @@
 import { filePath, provenancePath } from "../../../http/links.js";
 import type { Catalog, ProjectView, ReleaseView } from "../../../registry/index.js";
-import { sliceOf, yankOf } from "../../../registry/index.js";
+import { isUpstreamFile, sliceOf, yankOf } from "../../../registry/index.js";
 import type { Provenance } from "../../../schemas/provenance.js";
 import type { FileRow, HashName } from "../../../storage/index.js";
 import { badge, clip, day, factRow, formatSize } from "../format.js";
@@ -68,6 +68,7 @@ async function fileRow(
     ${factRow(
       file.packageType === "sdist" ? "Source distribution" : `Wheel for ${file.pythonVersion}`,
       markup`Uploaded ${day(file.uploadedAt)}${file.uploadedBy && ` by ${clip(file.uploadedBy)}`}`,
+      view.layers.length > 1 && isUpstreamFile(file) && "From the upstream",
       file.signature && markup`<a href="${href}.asc">PGP signature</a>`,
       file.yanked?.reason && `Yanked: ${clip(file.yanked.reason)}`,
       file.comment && clip(file.comment),
@@ -80,11 +81,12 @@ async function fileRow(
 async function provenanceRow(
   catalog: Catalog,
   view: ProjectView,
-  { provenance }: FileRow,
+  file: FileRow,
   href: string,
 ): Promise<Content> {
+  const { provenance } = file;
   if (provenance === undefined) return undefined;
-  const stored = JSON.parse((await catalog.provenance(view, provenance)).toString()) as Provenance;
+  const stored = JSON.parse((await catalog.provenance(view, file)).toString()) as Provenance;
   const publishers = stored.attestation_bundles.map(({ publisher }) => {
     const { kind, repository, email, workflow } = publisher;
     return `${repository || email || "an account"} on ${kind}${workflow && ` (${workflow})`}`;

@@ -33,7 +33,9 @@ export async function historySection(
     const yank = releaseYank(release);
     const { length } = (await vulnerabilitiesOf(catalog, view, version)).filter(stands);
     const current = release.key === shown.release.key && markup` aria-current="true"`;
+    const layer = await view.layerOfRelease(release);
     const badges = [
+      view.layers.length > 1 && badge(layer.upstream ? "Upstream" : layer.index.name, "plain"),
       release.key === shown.latest?.key && badge("Latest", "plain"),
       parseVersion(version)?.isPrerelease && badge("Pre-release", "plain"),
       yank && badge("Yanked", "warning"),

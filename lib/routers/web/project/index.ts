@@ -14,6 +14,7 @@ import {
 import { pipInstall } from "../commands.js";
 import { clip, day, factRow } from "../format.js";
 import { type Content, type Markup, markup } from "../html.js";
+import { originOf } from "../indexes.js";
 import { type Link, renderPage } from "../layout.js";
 import { downloadsSection } from "./downloads.js";
 import { readReleaseFacts } from "./facts.js";
@@ -76,7 +77,12 @@ export async function projectPage(
         release.key === latest?.key
           ? "Latest release"
           : markup`<a href="${link(projectPath(row.name))}">The latest release is ${latest?.version}</a>`,
-        view.origin === "upstream" && "From the upstream index",
+        originOf(
+          site,
+          link,
+          await view.layerOfRelease(release),
+          projectPath(row.name, release.version),
+        ),
         isOffered && provenanceSummary(offered),
       )}
       ${isOffered && installLine(site, link, choice.indexUrl, requirement)}`,

@@ -1,0 +1,51 @@
+import type { ProjectRow } from "../../storage/index.js";
+import { quote, RegistryError } from "../kernel/errors.js";
+import { MAIN } from "../kernel/index-storage.js";
+import { type Caller, isOperator, mintingOf } from "./caller.js";
+import { failedCaveat } from "./caveats.js";
+import type { Grant } from "./token-record.js";
+
+/** A project's row, or just the name of one that does not exist. */
+export type Target = ProjectRow | string;
+
+/** What lets a trusted publisher's job into a project, if anything does. */
+export function grantFor(
+  caller: Caller,
+  target: Pick<ProjectRow, "name" | "id"> | string,
+): Grant | undefined {
+  if (typeof target === "string") return undefined;
+  return mintingOf(caller)?.grants.find(
+    ({ project, projectId }) => project === target.name && projectId === target.id,
+  );
+}
+
+/**
+ * Refuses a token that may not write in an index, or without a name in all of them. A job's token
+ * has a grant for each project instead, and no two indexes share a project's id.
+ */
+export function requireIndexCoverage(caller: Caller, name: string | undefined): void {
+  if (caller.token === undefined || mintingOf(caller)) return;
+  const { record, caveats, context } = caller.token;
+  // Any holder can add a caveat, so only the record can take a token beyond `main`.
+  const isInReach = record.indexes !== undefined || isOperator(caller) || (name ?? MAIN) === MAIN;
+  if (isInReach && failedCaveat(caveats, { ...context, index: name ?? null }) === undefined) return;
+  const what = name === undefined ? "all of them" : `the index ${quote(name)}`;
+  throw new RegistryError(
+    "forbidden",
+    `This token writes only in certain indexes, and does not cover ${what}. Use one that does.`,
+  );
+}
+
+/** Refuses a token that is limited to other projects. No target means a write that is to no one project. */
+export function requireProjectCoverage(caller: Caller, target?: Target): void {
+  if (caller.token === undefined) return;
+  const project = typeof target === "string" ? { name: target } : (target ?? null);
+  const { caveats, context } = caller.token;
+  const isGranted = !mintingOf(caller) || (target !== undefined && grantFor(caller, target));
+  if (isGranted && failedCaveat(caveats, { ...context, project }) === undefined) return;
+  const what = project ? `the project ${quote(project.name)}` : "this";
+  throw new RegistryError(
+    "forbidden",
+    `This token is limited to certain projects and does not cover ${what}. Use one that does.`,
+  );
+}

@@ -1,0 +1,103 @@
+import type { FileRow, ProjectRow } from "../../storage/index.js";
+import { headlinesOf } from "../kernel/releases.js";
+import { compareText, parseVersion } from "../../python/version.js";
+import { projectOfKey } from "../upstream/remote/page.js";
+import { Contents } from "./contents.js";
+import type { ReleaseView } from "./part.js";
+import { type ContentsLoader, isQuarantined, ProjectView } from "./project-view.js";
+import type { Reader } from "./reader.js";
+
+/**
+ * One project from what several places hold under its name, in order of precedence. A version comes
+ * whole from the first index that has files of it. An upstream, which is last, adds files to it.
+ */
+export function joinLayers(
+  { cache }: Reader,
+  found: readonly ProjectView[],
+): ProjectView | undefined {
+  const live = found.filter(({ row }) => !row.deleted);
+  const [top] = live;
+  if (top === undefined || found.length === 1) return top;
+
+  // The first decides the project's status, but a quarantine further down still holds there.
+  const layers = live.filter((layer) => layer === top || !isQuarantined(layer.row));
+  // Upstreams and sources count serials of their own, and a sum rises whenever any of them does.
+  const journalled = found.filter(({ origin }) => origin === "storage").map(({ row }) => row);
+  const serial = found.reduce(
+    (sum, { origin, row }) => sum + (origin === "storage" ? 0 : row.serial),
+    Math.max(0, ...journalled.map((row) => row.serial)),
+  );
+  const row = joinRows(
+    top.row,
+    layers.slice(1).map((layer) => layer.row),
+    serial,
+  );
+  const subject = {
+    key: found.map(({ key }) => key).join(" + "),
+    stamp: found.map(({ stamp }) => stamp).join(" + "),
+  };
+  return new ProjectView(row, subject, top, cache, loaderOf(row, layers), layers);
+}
+
+/** The row of a project that also has the releases of some others of its name. */
+export function joinRows(
+  top: ProjectRow,
+  below: readonly ProjectRow[],
+  serial: number,
+): ProjectRow {
+  if (below.length === 0) return { ...top, serial };
+  const rows = [top, ...below];
+  const headlines = rows.flatMap(({ latest, newest }) => [latest ?? [], newest ?? []].flat());
+  const byKey = new Map(
+    headlines.toReversed().map((each) => [parseVersion(each.version)?.canonical, each]),
+  );
+  const size = rows.reduce((sum, row) => sum + row.size, 0);
+  return { ...top, serial, size, ...headlinesOf([...byKey.values()]) };
+}
+
+/** Whether a file of a project comes from an upstream. */
+export function isUpstreamFile({ blob }: FileRow): boolean {
+  return projectOfKey(blob) !== undefined;
+}
+
+function loaderOf(row: ProjectRow, layers: readonly ProjectView[]): ContentsLoader {
+  async function join(read: (layer: ProjectView) => Promise<Contents>): Promise<Contents> {
+    let joined = new Contents(row, []);
+    for (const layer of layers) {
+      joined = await joined.over(await read(layer), layer.upstream ? withFilesOf : whole);
+    }
+    return joined;
+  }
+  async function releaseKeyOf(filename: string): Promise<string> {
+    for (const layer of layers) {
+      const file = await layer.file(filename);
+      if (file) return file.release;
+    }
+    return "";
+  }
+  let all: Promise<Contents> | undefined;
+  return {
+    all: () => (all ??= join((layer) => layer.contents())),
+    async around(wanted) {
+      const key = "key" in wanted ? wanted.key : await releaseKeyOf(wanted.filename);
+      return join(async (layer) => Contents.ofRelease(row, await layer.release(key)));
+    },
+  };
+}
+
+function whole(upper: ReleaseView, lower: ReleaseView): ReleaseView {
+  return upper.files.length > 0 || lower.files.length === 0 ? upper : lower;
+}
+
+/** What the overlay's release says of all its files must not come to hold for the upstream's. */
+function withFilesOf(own: ReleaseView, proxied: ReleaseView): ReleaseView {
+  if (own.files.length === 0) return proxied;
+  const taken = new Set(own.files.map(({ filename }) => filename.toLowerCase()));
+  const files = [
+    ...own.files.map((file) => ({ ...file, yanked: own.yanked ?? file.yanked })),
+    ...proxied.files
+      .filter(({ filename }) => !taken.has(filename.toLowerCase()))
+      .map((file) => ({ ...file, requiresPython: file.requiresPython ?? "" })),
+  ].sort((a, b) => compareText(a.filename, b.filename));
+  return { ...own, yanked: undefined, files };
+}

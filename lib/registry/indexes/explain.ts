@@ -1,0 +1,78 @@
+import type { Explanation } from "../../schemas/indexes.js";
+import type { Caller } from "../access/caller.js";
+import { requireOperator } from "../access/permissions.js";
+import { findHeld, isLive, projectKey } from "../catalog/lookup.js";
+import { keepersOf } from "../catalog/private-names.js";
+import { isQuarantined, type ProjectView } from "../catalog/project-view.js";
+import type { Reader } from "../catalog/reader.js";
+import { findUpstream } from "../catalog/source-project.js";
+import type { Index } from "../kernel/deployment.js";
+import { RegistryError } from "../kernel/errors.js";
+
+type Place = Explanation["places"][number];
+type Verdict = Pick<Place, "serves" | "reason">;
+
+const BARS = {
+  reserved: "Not asked: the name is reserved.",
+  deny: "Not asked: its deny list has the name.",
+  allow: "Not asked: its allow list lacks the name.",
+};
+
+/** Looks a name up as an installer's request would, and says what each place answered. */
+export async function explain(index: Index, caller: Caller, given: string): Promise<Explanation> {
+  requireOperator(caller, "ask where a name comes from");
+  const name = projectKey(given);
+  const reader = { index, caller, cache: await index.deployment.freshness.currentCache() };
+  const places: Place[] = [];
+  const keepers = new Set(await keepersOf(index.deployment, name));
+  for (const holder of index.lineage) {
+    const view = await findHeld(reader, holder, name, { hurry: true });
+    places.push({ index: holder.name, upstream: null, ...(await verdictOn(view)) });
+    if (view && isLive(view) && !holder.overlays(name)) keepers.add(holder.name);
+  }
+  const privacy =
+    keepers.size > 0 ? `it is private, through ${[...keepers].join(" and ")}` : undefined;
+  places.push(...(await explainUpstreams(reader, name, privacy && `Not asked: ${privacy}.`)));
+  return { project: name, index: index.name, places };
+}
+
+async function verdictOn(view: ProjectView | undefined): Promise<Verdict> {
+  if (view === undefined) return { serves: false, reason: "It has no such project." };
+  if (!isLive(view)) return { serves: false, reason: "The project was deleted from it." };
+  if (isQuarantined(view.row)) return { serves: false, reason: "The project is quarantined." };
+  const { releaseCount } = await view.contents();
+  const releases = `${releaseCount} ${releaseCount === 1 ? "release" : "releases"}`;
+  if (view.origin === "source") return { serves: true, reason: `A listed source has ${releases}.` };
+  const overlay = view.index.overlays(view.row.name) ? ", as an overlay on the public project" : "";
+  return { serves: true, reason: `It has ${releases}${overlay}.` };
+}
+
+/** `end` says why no further upstream is asked, once that is so. */
+async function explainUpstreams(reader: Reader, name: string, end?: string): Promise<Place[]> {
+  const places: Place[] = [];
+  for (const holder of reader.index.lineage) {
+    for (const upstream of holder.upstreams) {
+      const bar = upstream.barredBy(name);
+      let verdict: Verdict = {
+        serves: false,
+        reason: end ?? (bar ? BARS[bar] : "It has no such project."),
+      };
+      try {
+        const view = end ? undefined : await findUpstream(reader.cache, holder, upstream, name);
+        if (view) {
+          verdict = {
+            serves: true,
+            reason: "It is the first upstream that admits the name and has it.",
+          };
+          end = "Not asked: an earlier upstream has the name.";
+        }
+      } catch (error) {
+        if (!(error instanceof RegistryError && error.code.startsWith("upstream_"))) throw error;
+        verdict = { serves: false, reason: error.message };
+        end = "Not asked: an earlier upstream failed, and the name may be its own.";
+      }
+      places.push({ index: holder.name, upstream: upstream.url, ...verdict });
+    }
+  }
+  return places;
+}

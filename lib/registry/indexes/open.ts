@@ -1,0 +1,64 @@
+import type { Source } from "../../storage/index.js";
+import { type Deployment, type Index, indexNamed } from "../kernel/deployment.js";
+import { optionError } from "../kernel/errors.js";
+import { indexStorage, MAIN } from "../kernel/index-storage.js";
+import { nameMatcher } from "../kernel/name-patterns.js";
+import { guardSource } from "../kernel/outages.js";
+import { ListedNames } from "../upstream/listed-names.js";
+import { checkUpstreams, openUpstream, type PlacedUpstream } from "../upstream/open.js";
+import { checkIndexes, type IndexOptions, lineageOf } from "./options.js";
+
+/** The options that say which indexes there are. The top-level `upstream` is that of `main`. */
+export interface IndexesOptions extends Pick<IndexOptions, "upstream"> {
+  indexes?: Record<string, IndexOptions>;
+}
+
+/** Adds its indexes to a deployment, and gives `main`. Nothing is opened until it is first used. */
+export function openIndexes(deployment: Deployment, given: IndexesOptions): Index {
+  const { settings, adapter, recordKinds } = deployment;
+  const all = checkIndexes(given.indexes);
+  if (adapter === undefined && all.size > 1) {
+    throw optionError("indexes needs storage that can be written; put this one in sources");
+  }
+  const placed = new Map([...all].map(([name, own]) => [name, upstreamsIn(given, name, own)]));
+  const everyUpstream = [...placed.values()].flat();
+  const reserved = everyUpstream.flatMap(({ options }) => options.reserved ?? []);
+  const behind = (adapter ? settings.sources : [settings.storage, ...settings.sources]).map(
+    guardSource,
+  );
+  const listed = new ListedNames(deployment, behind);
+  const sources: readonly Source[] = everyUpstream.length > 0 ? listed.sources : behind;
+
+  const lineages = new Map<string, Index[]>();
+  for (const [name, { access, overlay, uploads = true, volatile = false }] of all) {
+    const lineage: Index[] = [];
+    lineages.set(name, lineage);
+    deployment.indexes.set(name, {
+      name,
+      deployment,
+      settings: access?.read
+        ? { ...settings, access: { ...settings.access, ...access } }
+        : settings,
+      adapter: adapter && indexStorage(adapter, name, recordKinds),
+      sources: name === MAIN ? sources : [],
+      upstreams: (placed.get(name) ?? []).map((each) =>
+        openUpstream(deployment, each, listed, reserved),
+      ),
+      lineage,
+      takesUploads: uploads,
+      isVolatile: volatile,
+      overlays: nameMatcher(overlay),
+    });
+  }
+  for (const [name, lineage] of lineages) {
+    lineage.push(...lineageOf(all, name).map((each) => indexNamed(deployment, each)));
+  }
+  return indexNamed(deployment, MAIN);
+}
+
+function upstreamsIn(given: IndexesOptions, name: string, own: IndexOptions): PlacedUpstream[] {
+  const path = `indexes.${name}.upstream`;
+  if (name !== MAIN || given.upstream === undefined) return checkUpstreams(path, own.upstream);
+  if (own.upstream === undefined) return checkUpstreams("upstream", given.upstream);
+  throw optionError(`upstream and ${path} are the same option. Give only one`);
+}

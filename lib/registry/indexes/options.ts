@@ -1,0 +1,81 @@
+import { type Static, Type } from "@sinclair/typebox";
+import { commonOptionsSchema } from "../../schemas/options.js";
+import { exactly, indexNameSchema, namePatternSchema } from "../../schemas/parts.js";
+import { describeProblems, validator } from "../../schemas/validate.js";
+import { optionError, quote } from "../kernel/errors.js";
+import { MAIN } from "../kernel/index-storage.js";
+import { optionsCheck } from "../kernel/option-checks.js";
+import { type UpstreamOptions, upstreamsSchema } from "../upstream/remote/options.js";
+
+const indexOptionsSchema = exactly({
+  bases: Type.Optional(
+    Type.Array(Type.String(), { description: "The indexes that it inherits from, in order." }),
+  ),
+  upstream: Type.Optional(upstreamsSchema),
+  overlay: Type.Optional(
+    Type.Array(namePatternSchema, {
+      description: "Public projects to which it may add files of its own.",
+    }),
+  ),
+  uploads: Type.Optional(
+    Type.Boolean({ default: true, description: "With `false`, files arrive only by promotion." }),
+  ),
+  volatile: Type.Optional(
+    Type.Boolean({ default: false, description: "A deleted file's name may be used again." }),
+  ),
+  access: Type.Optional(exactly({ read: commonOptionsSchema.properties.access.properties.read })),
+});
+
+/** The `indexes` option: each index's own options, by its name. */
+export const indexesSchema = Type.Unsafe<Record<string, Static<typeof indexOptionsSchema>>>({
+  type: "object",
+  additionalProperties: indexOptionsSchema,
+});
+
+/** One index's own options. */
+export interface IndexOptions extends Omit<Static<typeof indexOptionsSchema>, "upstream"> {
+  /** Its own upstream, or several in order. They are asked before those of its bases. */
+  upstream?: UpstreamOptions | UpstreamOptions[];
+}
+
+const checkName = validator(indexNameSchema);
+const checkIndex = optionsCheck(indexOptionsSchema, ["upstream"]);
+
+/** Checks the `indexes` option, and gives each index's options by name, `main` first. */
+export function checkIndexes(given: Record<string, IndexOptions> = {}): Map<string, IndexOptions> {
+  if (typeof given !== "object" || given === null || Array.isArray(given)) {
+    throw optionError("indexes must be an object, with the name of an index as each key");
+  }
+  const indexes = new Map<string, IndexOptions>([[MAIN, {}]]);
+  for (const [name, options] of Object.entries(given)) {
+    if (options === undefined) continue;
+    const checked = checkName(name);
+    if (!checked.ok) {
+      const field = `the key ${quote(name)} of indexes`;
+      throw optionError(describeProblems(checked.problems.map((each) => ({ ...each, field }))));
+    }
+    checkIndex(options, `indexes.${name}`);
+    indexes.set(name, options);
+  }
+  return indexes;
+}
+
+/** An index's name, then those of all that it inherits from: each base is followed by its own bases. */
+export function lineageOf(indexes: ReadonlyMap<string, IndexOptions>, first: string): string[] {
+  const lineage = new Set<string>();
+  function visit(name: string, path: readonly string[]): void {
+    const option = `indexes.${path.at(-1)}.bases`;
+    if (path.includes(name)) {
+      const cycle = [...path.slice(path.indexOf(name)), name].join(" > ");
+      throw optionError(`${option} makes a cycle: ${cycle}`);
+    }
+    const options = indexes.get(name);
+    if (options === undefined)
+      throw optionError(`${option} names ${quote(name)}, which is no index`);
+    if (lineage.has(name)) return;
+    lineage.add(name);
+    for (const base of options.bases ?? []) visit(base, [...path, name]);
+  }
+  visit(first, []);
+  return [...lineage];
+}

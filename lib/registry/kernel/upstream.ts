@@ -1,0 +1,51 @@
+import type { ProjectRow, Source } from "../../storage/index.js";
+
+/** An upstream index. It lists no projects, so that the root list and stats hold only our own. */
+export interface Upstream extends Source {
+  /** Tells it from the deployment's other upstreams, even one with the same URL. */
+  readonly id: string;
+  /** Its address, without credentials. */
+  readonly url: string;
+
+  /** The option that keeps a name from being asked here, if any does. */
+  barredBy(name: string): "reserved" | "deny" | "allow" | undefined;
+
+  /** It has just said that it lacks a name which a later upstream has. It is not asked again for a while. */
+  noteAbsent(name: string): void;
+
+  /** Whether this name has come from any upstream. It asks only our storage. */
+  hasServed(name: string): Promise<boolean>;
+
+  /** The row of a project whose page is known to be fresh. It reads nothing, so it cannot fail. */
+  currentRow(name: string): ProjectRow | undefined;
+
+  /** The upstream's JSON API document for a project or release. File URLs are still its own. */
+  getDocument(name: string, version?: string): Promise<object | undefined>;
+
+  /** The length of a blob whose page gives none, if it can be learned. May start its download. */
+  measureBlob(key: string): Promise<number | undefined>;
+
+  /** Text that changes with the bytes of a blob that has no hash. May start its download. */
+  blobVersion(key: string): Promise<string>;
+
+  /** Removes cached files, which are fetched again when next wanted. */
+  evict(options: EvictionOptions): Promise<EvictionReport>;
+}
+
+/** Which cached upstream files to remove. With neither limit, none is. */
+export interface EvictionOptions {
+  /** Removes what nobody has asked for in this many days. */
+  readonly olderThanDays?: number | undefined;
+  /** Then removes the least recently used, until the rest fits in this many bytes. */
+  readonly maxBytes?: number | undefined;
+  /** Without it, nothing is removed and the report says what would be. */
+  readonly apply?: boolean | undefined;
+}
+
+/** What an eviction removed, or would remove, and what stays. */
+export interface EvictionReport {
+  readonly applied: boolean;
+  readonly evicted: readonly { project: string; filename: string; size: number }[];
+  readonly evictedBytes: number;
+  readonly keptBytes: number;
+}

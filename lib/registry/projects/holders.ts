@@ -1,0 +1,33 @@
+import type { ProjectRow } from "../../storage/index.js";
+import { adapterOf, type Deployment } from "../kernel/deployment.js";
+import { MAIN, projectStorageKey } from "../kernel/index-storage.js";
+import type { Stored } from "../kernel/record-kind.js";
+import { ROW_ONLY, rowIn } from "../kernel/releases.js";
+import { type Claim, readClaim } from "../upstream/claims.js";
+
+/** An index that may hold a name. It need not be in the options any more. */
+export interface Holder {
+  readonly index: string;
+  /** The project or its tombstone, if there is one. */
+  readonly row: ProjectRow | undefined;
+  readonly isOverlay: boolean;
+}
+
+/** Reads a name in each index that may hold it: `main`, those with a claim, and those that overlay it. */
+export async function readHolders(
+  deployment: Deployment,
+  name: string,
+): Promise<{ claim: Stored<Claim> | undefined; holders: Holder[] }> {
+  const adapter = adapterOf(deployment);
+  const claim = await readClaim(adapter, name);
+  const overlays = [...deployment.indexes.values()].flatMap((index) =>
+    index.overlays(name) ? index.name : [],
+  );
+  const indexes = new Set([MAIN, ...(claim?.value.indexes ?? []), ...overlays]);
+  const holders = [...indexes].map(async (index): Promise<Holder> => {
+    const project = await adapter.getProject(projectStorageKey(index, name), ROW_ONLY);
+    const row = project && { ...rowIn(project), name };
+    return { index, row, isOverlay: overlays.includes(index) };
+  });
+  return { claim, holders: await Promise.all(holders) };
+}

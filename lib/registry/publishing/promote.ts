@@ -1,0 +1,113 @@
+import { type Promotion, promotionRequestSchema } from "../../schemas/indexes.js";
+import type { FileRow } from "../../storage/index.js";
+import type { Caller } from "../access/caller.js";
+import { requireWriter } from "../access/permissions.js";
+import { Catalog } from "../catalog/catalog.js";
+import { releaseNotFound } from "../catalog/lookup.js";
+import { keepersOf } from "../catalog/private-names.js";
+import { isQuarantined, type ProjectView } from "../catalog/project-view.js";
+import { type Index, indexNamed } from "../kernel/deployment.js";
+import { inputCheck, RegistryError } from "../kernel/errors.js";
+import { NewBlobs } from "../projects/blobs.js";
+import { commitFiles } from "./commit.js";
+import { decide } from "./decide.js";
+import { type Original, type PromotionTools, ReleaseCopy } from "./release-copy.js";
+
+const checkRequest = inputCheck("promotion", promotionRequestSchema);
+
+/** Copies a release to another index, where all its files appear in one commit. */
+export async function promote(
+  from: Index,
+  caller: Caller,
+  tools: PromotionTools,
+  wanted: { project: string; version: string; request: unknown },
+): Promise<Promotion> {
+  requireWriter(caller);
+  const to = indexNamed(from.deployment, checkRequest(wanted.request).to, "invalid_request");
+  if (to === from) {
+    throw new RegistryError("invalid_request", `Promote to another index than ${from.name}.`);
+  }
+  const original = await findOriginal(from, caller, wanted.project, wanted.version);
+  const {
+    view,
+    release: { files, ...release },
+  } = original;
+  const { name: project, displayName } = view.row;
+  const arrival = { project, releaseKey: release.key, files };
+  const { duplicates } = await decide(to, caller, arrival);
+  await requireStaysPublic(view, to);
+
+  const missing = files.filter(({ filename, provenance }) => {
+    const there = duplicates.get(filename);
+    return !there || (provenance && !there.provenance);
+  });
+  const { version, added } = await NewBlobs.during(to, async (blobs) => {
+    if (missing.length === 0) return { version: release.version, added: [] };
+    const copy = new ReleaseCopy(original, to, caller, tools, blobs);
+    const copies: FileRow[] = [];
+    for (const file of missing) copies.push(await copy.file(file));
+    const row = { ...release, details: await copy.blob(release.details) };
+    const stored = {
+      ...arrival,
+      files: copies,
+      displayName,
+      signers: [],
+      promotedFrom: view.index.name,
+    };
+    return commitFiles(to, caller, { ...stored, newRelease: async () => row }, blobs);
+  }).catch(async (error: unknown) => {
+    await requireUnchanged(original);
+    throw error;
+  });
+  const filenames = added.map(({ filename }) => filename);
+  return { project, version, from: view.index.name, to: to.name, files: filenames };
+}
+
+async function findOriginal(
+  index: Index,
+  caller: Caller,
+  project: string,
+  version: string,
+): Promise<Original> {
+  const catalog = await Catalog.open(index, caller);
+  const joined = await catalog.project(project, { inPart: true, evenQuarantined: true });
+  const { name } = joined.row;
+  if (isQuarantined(joined.row)) throw conflict(`${name} is quarantined in ${joined.index.name}.`);
+  const shown = await joined.release(version);
+  const view = shown && (await joined.layerOfRelease(shown));
+  const release = await view?.release(version);
+  if (!view || !release) throw releaseNotFound(name, version);
+  if (view.origin !== "storage") {
+    const place = view.origin === "source" ? "a listed source" : "an upstream";
+    throw conflict(
+      `${name} ${release.version} comes from ${place}. Only an uploaded release can be promoted.`,
+    );
+  }
+  if (release.files.length === 0) throw conflict(`${name} ${release.version} has no files.`);
+  return { catalog, view, release };
+}
+
+/** Or promoting one patched release would hide the public project from every index. */
+async function requireStaysPublic({ index, row: { name } }: ProjectView, to: Index): Promise<void> {
+  if (!index.overlays(name) || to.overlays(name)) return;
+  if ((await keepersOf(to.deployment, name)).length > 0) return;
+  throw conflict(
+    `${name} is a public project that ${index.name} adds to. In ${to.name} it would become private, so add it to indexes.${to.name}.overlay first.`,
+  );
+}
+
+/** A deletion takes the blobs away at once, which must not be reported as damage. */
+async function requireUnchanged({ catalog, view, release }: Original): Promise<void> {
+  const now = await view.index.adapter
+    ?.getProject(view.row.name, { release: release.key })
+    .catch(() => undefined);
+  const blobs = new Set(now?.files.map(({ blob }) => blob));
+  if (!now || release.files.every(({ blob }) => blobs.has(blob))) return;
+  throw conflict(
+    `Files of ${view.row.name} ${release.version} were deleted from ${catalog.index.name} meanwhile, so nothing was promoted.`,
+  );
+}
+
+function conflict(message: string): RegistryError {
+  return new RegistryError("conflict", message);
+}

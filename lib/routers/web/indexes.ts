@@ -1,0 +1,60 @@
+import { indexPath } from "../../http/links.js";
+import type { Site } from "../../http/site.js";
+import {
+  type Caller,
+  type Index,
+  MAIN,
+  mayEnter,
+  type ProjectView,
+  readableLineage,
+} from "../../registry/index.js";
+import { badge } from "./format.js";
+import { type Content, markup } from "./html.js";
+import type { Link } from "./layout.js";
+
+/** The other indexes under this mount that a caller may enter, with the one being shown. */
+export function indexesFor({ neighbours }: Site, caller: Caller): Index[] {
+  return neighbours.filter((index) => mayEnter(index, caller));
+}
+
+/** The link from the page being rendered to a path in another index under the same mount. */
+export function linkInto({ index }: Site, link: Link, other: Index, path: string): string {
+  if (other === index) return link(path);
+  const toRoot = index.name === MAIN ? "" : "../../";
+  return `${link("/")}${toRoot}${`${indexPath(other.name)}${path}`.slice(1)}`;
+}
+
+/** A way to each index, with what sets it apart. */
+export function indexesSection(site: Site, link: Link, caller: Caller): Content {
+  const rows = indexesFor(site, caller).map((index) => {
+    const bases = readableLineage(index, caller)
+      .slice(1)
+      .map(({ name }) => name);
+    const facts = [
+      bases.length > 0 && `Inherits from ${bases.join(", ")}.`,
+      !index.takesUploads && "Takes releases only by promotion.",
+      index.isVolatile && "Files may be replaced.",
+    ].filter(Boolean);
+    const isShown = index === site.index;
+    return markup`<li>
+      <a href="${linkInto(site, link, index, "/")}"${isShown && markup` aria-current="true"`}>${index.name}</a>${isShown && badge("You are here", "plain")}
+      ${facts.length > 0 && markup`<p class="facts">${facts.join(" ")}</p>`}
+    </li>`;
+  });
+  return (
+    rows.length > 0 &&
+    markup`<section id="indexes"><h2>Indexes</h2><ul class="rows tight">${rows}</ul></section>`
+  );
+}
+
+/** Says where a release comes from, unless there is only one place that it could. */
+export function originOf(site: Site, link: Link, layer: ProjectView, path: string): Content {
+  const { index, origin } = layer;
+  if (index.deployment.indexes.size === 1)
+    return origin === "upstream" && "From the upstream index";
+  const isLinked = index !== site.index && site.neighbours.length > 0;
+  const name = isLinked
+    ? markup`<a href="${linkInto(site, link, index, path)}">${index.name}</a>`
+    : index.name;
+  return markup`From ${origin === "upstream" ? "an upstream of" : "the index"} ${name}`;
+}

@@ -1,0 +1,37 @@
+import { type Static, Type } from "@sinclair/typebox";
+import { exactly, indexNameSchema } from "./parts.js";
+
+/** Says where to promote a release to. */
+export const promotionRequestSchema = exactly({ to: indexNameSchema });
+
+/** What a promotion did. */
+export const promotionSchema = exactly({
+  project: Type.String(),
+  version: Type.String(),
+  from: Type.String(),
+  to: Type.String(),
+  files: Type.Array(Type.String(), { description: "The files that were not there before." }),
+});
+
+/** What a promotion did. `files` is empty when all of them were there already. */
+export type Promotion = Static<typeof promotionSchema>;
+
+/** Why an index serves what it does under a name. */
+export const explanationSchema = exactly({
+  project: Type.String(),
+  index: Type.String(),
+  places: Type.Array(
+    exactly({
+      index: Type.String(),
+      upstream: Type.Union([Type.String(), Type.Null()], {
+        description: "The URL of one of that index's upstreams, or null for the index itself.",
+      }),
+      serves: Type.Boolean(),
+      reason: Type.String(),
+    }),
+    { description: "Each place where the name is looked for, in order." },
+  ),
+});
+
+/** Each place where an index looks for a name, in order, with whether it serves it and why. */
+export type Explanation = Static<typeof explanationSchema>;
