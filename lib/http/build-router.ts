@@ -1,4 +1,5 @@
 import express, { type ErrorRequestHandler, type RequestHandler, type Router } from "express";
+import { withoutUndefined } from "../options/lenient.js";
 import {
   checkHook,
   internalsOf,
@@ -8,7 +9,7 @@ import {
   type RegistryIndex,
   RegistryError,
 } from "../registry/index.js";
-import { siteOptionsSchema } from "../schemas/options.js";
+import { siteOptionsSchema, type WebOptions } from "../schemas/options.js";
 import { holdBody } from "./body.js";
 import { sendJsonError } from "./errors.js";
 import { INDEXES_PATH, indexPath, param } from "./links.js";
@@ -88,6 +89,7 @@ function siteOf(registry: RegistryIndex, options: RouterOptions): Site {
     baseUrl: baseUrl?.replace(/\/+$/, ""),
     apiVersion: options.apiVersion ?? settings.apiVersion ?? "1.1",
     authenticate,
+    web: { ...withoutUndefined(settings.web), ...(withoutUndefined(options.web) as WebOptions) },
     neighbours: isWhole && indexes.size > 1 ? [...indexes.values()] : [],
     mounts: new Mounts(),
   };

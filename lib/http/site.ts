@@ -1,13 +1,13 @@
 import type { Request, Response } from "express";
 import type { Lenient } from "../options/lenient.js";
 import type { Awaitable, Index, Internals, Principal, RegistryError } from "../registry/index.js";
-import type { SiteOptions } from "../schemas/options.js";
+import type { SiteOptions, WebOptions } from "../schemas/options.js";
 import type { Mounts } from "./mounts.js";
 
 /** Finds the host's user behind a request that carries none of our tokens. No answer: anonymous. */
 export type Authenticate = (request: Request) => Awaitable<Principal | null | undefined>;
 
-/** What each router takes. `baseUrl` and `apiVersion` default to the registry's. */
+/** What each router takes. `baseUrl`, `apiVersion` and each key of `web` default to the registry's. */
 export interface RouterOptions extends Lenient<SiteOptions> {
   authenticate?: Authenticate | undefined;
 }
@@ -18,6 +18,7 @@ export interface Site extends Internals {
   readonly baseUrl: string | undefined;
   readonly apiVersion: "1.1" | "1.4";
   readonly authenticate: Authenticate | undefined;
+  readonly web: Readonly<WebOptions>;
   /** All the indexes under the same mount, when there are several. */
   readonly neighbours: readonly Index[];
   readonly mounts: Mounts;

@@ -8,7 +8,7 @@ import { type Rendered, sendPage } from "../http/pages.js";
 import type { Area, Route, SendError, Site } from "../http/site.js";
 import { type Sizes, sizesOf } from "../registry/index.js";
 import type { Stats } from "../schemas/stats.js";
-import { htmlErrors } from "./web/layout.js";
+import { frameKey, htmlErrors } from "./web/layout.js";
 import { statsPage } from "./web/stats-page.js";
 import { stylesheetRoute } from "./web/stylesheet.js";
 
@@ -35,7 +35,7 @@ function statsHandler(site: Site): Route["handle"] {
     const isJson = asksForJson(request);
     await sendPage(catalog, request, response, {
       subject: list,
-      variant: `stats ${isJson ? "json" : `html ${site.neighbours.length} ${site.baseUrl}`}`,
+      variant: `stats ${isJson ? "json" : `html ${frameKey(site)} ${site.baseUrl}`}`,
       async render() {
         const sizes = await sizesOf(list);
         return isJson ? statsJson(sizes) : statsPage(site, request, sizes);

@@ -40,6 +40,31 @@ export const httpUrl = {
   "x-expected": "an http(s) URL with no credentials, query or #",
 };
 
+const pageAddress = {
+  pattern: "^(https?://[^/?#@\\\\]|/(?![/\\\\])|/$)[!-~]*$",
+  maxLength: 2000,
+  "x-expected": "an http(s) URL, or a path that starts with one slash, in ASCII with no spaces",
+};
+
+const webOptionsSchema = exactly({
+  title: Type.Optional(
+    Type.String({ minLength: 1, maxLength: 100, description: "The name at the top of each page." }),
+  ),
+  homeUrl: Type.Optional(
+    Type.String({ ...pageAddress, description: "Where that name leads, such as the host's app." }),
+  ),
+  loginUrl: Type.Optional(
+    Type.String({ ...pageAddress, description: "Where visitors are sent to sign in." }),
+  ),
+  forms: Type.Optional(Type.Boolean({ description: "Adds `/account/` and the pages that write." })),
+  remoteImages: Type.Optional(
+    Type.Boolean({ description: "Shows a README's images from other hosts, in place of links." }),
+  ),
+});
+
+/** The options of the pages for people. */
+export type WebOptions = Static<typeof webOptionsSchema>;
+
 /** The options that a registry sets for all its routers, and each router may set for itself. */
 export const siteOptionsSchema = exactly({
   baseUrl: Type.Optional(
@@ -54,6 +79,7 @@ export const siteOptionsSchema = exactly({
       description: "`1.4` adds provenance links and project status to the index API.",
     }),
   ),
+  web: Type.Optional(webOptionsSchema),
 });
 
 /** The options that are plain data and belong to no one feature. */

@@ -7,7 +7,7 @@ import { AUDIT_PATH, auditHandler } from "./audit-page.js";
 import { indexUrlOf } from "./commands.js";
 import { homePage } from "./home-page.js";
 import { indexesFor } from "./indexes.js";
-import { htmlErrors, linksFrom } from "./layout.js";
+import { frameKey, htmlErrors, linksFrom } from "./layout.js";
 import { pageNumber } from "./paging.js";
 import { projectPage } from "./project/index.js";
 import { stylesheetRoute } from "./stylesheet.js";
@@ -51,7 +51,7 @@ function homeHandler(site: Site): Route["handle"] {
     };
     await sendPage(catalog, request, response, {
       subject: list,
-      variant: `web ${indexesFor(site, catalog.caller).length} ${JSON.stringify(choice)}`,
+      variant: `web ${frameKey(site)} ${indexesFor(site, catalog.caller).length} ${JSON.stringify(choice)}`,
       async render() {
         // The order is cached apart from the page, which differs by number and Host.
         const found = choice.query
@@ -90,7 +90,7 @@ function projectHandler(site: Site): Route["handle"] {
     const trend = await site.features.downloads.recording?.trendOf(catalog, view);
     await sendPage(catalog, request, response, {
       subject: trend ? { key: view.key, stamp: `${view.stamp} ${trend.stamp}` } : view,
-      variant: `web ${site.neighbours.length} ${path} ${JSON.stringify(choice)}`,
+      variant: `web ${frameKey(site)} ${path} ${JSON.stringify(choice)}`,
       render: () =>
         projectPage(site, catalog, linksFrom(site, request), view, release, { ...choice, trend }),
     });

@@ -25,10 +25,17 @@ export interface PageParts {
 export const isBrowsable = ({ routers }: Site): boolean => routers.has("webRouter");
 
 /** A second guard for hosts with no policy of their own. It can only narrow one that has. */
-const POLICY =
-  "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'";
+function policyOf({ web }: Site): string {
+  const images = web.remoteImages ? "'self' https:" : "'self'";
+  return `default-src 'none'; style-src 'self'; img-src ${images}; form-action 'self'; base-uri 'none'`;
+}
 
-const INDEX_NAME = "Python packages";
+const titleOf = ({ web }: Site): string => web.title ?? "Python packages";
+
+/** What sets one router's pages apart. Routers share the registry's cache, so each key needs it. */
+export function frameKey({ neighbours, web }: Site): string {
+  return `${neighbours.length} ${JSON.stringify(web)}`;
+}
 
 const LOGO = markup`<svg viewBox="0 0 24 24" width="24" height="24" aria-hidden="true"><path d="M12 2.5 20.5 7v10L12 21.5 3.5 17V7zM3.5 7l8.5 4.5L20.5 7M12 11.5v10"/></svg>`;
 
@@ -43,10 +50,10 @@ export function renderPage(site: Site, link: Link, parts: PageParts): Rendered &
     <html lang="en">
     <head>
       <meta charset="utf-8">
-      <meta http-equiv="Content-Security-Policy" content="${POLICY}">
+      <meta http-equiv="Content-Security-Policy" content="${policyOf(site)}">
       <meta name="viewport" content="width=device-width, initial-scale=1">
       <meta name="color-scheme" content="light dark">
-      <title>${parts.title && `${parts.title} · `}${site.index.name !== MAIN && `${site.index.name} · `}${INDEX_NAME}</title>
+      <title>${parts.title && `${parts.title} · `}${site.index.name !== MAIN && `${site.index.name} · `}${titleOf(site)}</title>
       <link rel="stylesheet" href="${link(STYLESHEET_PATH)}">
     </head>
     <body>
@@ -70,14 +77,15 @@ export function searchForm(link: Link, query = ""): Markup {
   </form>`;
 }
 
-function header({ index, neighbours }: Site, link: Link, { current }: PageParts): Markup {
+function header(site: Site, link: Link, { current }: PageParts): Markup {
+  const { index, neighbours, web } = site;
   const item = (path: string, label: string): Markup =>
     markup`<a href="${link(path)}"${path === current && markup` aria-current="page"`}>${label}</a>`;
   const isNamed = index.deployment.indexes.size > 1;
   const toIndexes = neighbours.length > 0 && markup` <a href="${link("/")}#indexes">Indexes</a>`;
   return markup`<header class="top"><div class="frame">
     <a class="skip" href="#content">Skip to content</a>
-    <a class="brand" href="${link("/")}">${LOGO}${INDEX_NAME}${isNamed && markup`<span class="badge plain">${index.name}</span>`}</a>
+    <a class="brand" href="${web.homeUrl ?? link("/")}">${LOGO}${titleOf(site)}${isNamed && markup`<span class="badge plain">${index.name}</span>`}</a>
     ${current !== "/" && searchForm(link)}
     <nav aria-label="Site">${item("/", "Projects")}${toIndexes} ${item("/stats/", "Stats")}</nav>
   </div></header>`;
