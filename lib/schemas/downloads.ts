@@ -1,7 +1,14 @@
 import { type Static, Type } from "@sinclair/typebox";
 import type { Lenient } from "../options/lenient.js";
 import { SEVERITIES, type Severity } from "./osv.js";
-import { enumeration, exactly, projectNameSchema, textOrNull, wholeNumber } from "./parts.js";
+import {
+  enumeration,
+  exactly,
+  indexNameSchema,
+  projectNameSchema,
+  textOrNull,
+  wholeNumber,
+} from "./parts.js";
 
 const texts = Type.Array(Type.String());
 
@@ -9,6 +16,7 @@ const texts = Type.Array(Type.String());
 export const downloadsRequestSchema = exactly({
   project: projectNameSchema,
   version: Type.Optional(Type.String({ maxLength: 512, description: "In any spelling." })),
+  index: Type.Optional(indexNameSchema),
   since: Type.Optional(
     Type.String({
       format: "date",
@@ -18,7 +26,7 @@ export const downloadsRequestSchema = exactly({
   ),
 });
 
-/** Selects the downloads of a project, or of one version, from the day `since` on. */
+/** Selects the downloads of a project, or of one version: through `index`, from the day `since` on. */
 export type DownloadsRequest = Lenient<Static<typeof downloadsRequestSchema>>;
 
 const user = textOrNull({ description: "Null for an anonymous reader." });
@@ -61,6 +69,7 @@ export const cachedFileInfoSchema = exactly({
   filename: Type.String(),
   size: wholeNumber,
   sha256: textOrNull({ description: "Null where the upstream gave none." }),
+  upstream: textOrNull({ description: "Its URL, if the options name it and its record tells." }),
   lastUsedAt: Type.String({ description: "Right to about an hour." }),
 });
 

@@ -1,5 +1,11 @@
 import type { Command } from "commander";
-import type { AuditReport, AuditRequest, Finding } from "../../schemas/downloads.js";
+import type {
+  AuditReport,
+  AuditRequest,
+  CachedFileInfo,
+  DownloadInfo,
+  Finding,
+} from "../../schemas/downloads.js";
 import { jsonFlag, listingFlag, oneOf } from "../flags.js";
 import { counted, formatSize, formatTime, note, print, printJson } from "../output.js";
 import { printList, printTable } from "../output.js";
@@ -12,6 +18,7 @@ export function addDownloadCommands(program: Command): void {
   program
     .command("downloads <project> [version]")
     .description("show who fetched a project or one of its versions, oldest first")
+    .option("--index <name>", "only through this index of the --config file")
     .option("--since <day>", "only from this day on, such as 2030-01-31")
     .addOption(jsonFlag())
     .action(listDownloads);
@@ -40,12 +47,12 @@ export function addDownloadCommands(program: Command): void {
 async function listDownloads(
   project: string,
   version: string | undefined,
-  { since, json }: { since?: string; json?: boolean },
+  { index, since, json }: { index?: string; since?: string; json?: boolean },
   command: Command,
 ): Promise<void> {
-  const request = { project, version, since };
+  const request = { project, version, index, since };
   const rows = await withRegistry(command, ({ downloads }) => downloads.list(request));
-  const hasIndexes = rows.some(({ index }) => index !== "main");
+  const hasIndexes = rows.some((row) => row.index !== "main");
   printList(
     rows,
     { json },
@@ -54,7 +61,7 @@ async function listDownloads(
       VERSION: (row) => row.version,
       USER: ({ user }) => user ?? ANONYMOUS,
       TOKEN: ({ tokenId }) => tokenId,
-      ...(hasIndexes && { INDEX: ({ index }: { index: string }) => index }),
+      ...(hasIndexes && { INDEX: (row: DownloadInfo) => row.index }),
       FROM: ({ heldIn }) => heldIn ?? "upstream",
       INSTALLER: ({ installer, installerVersion, ci }) =>
         [installer, installerVersion, ci && "(CI)"].filter(Boolean).join(" "),
@@ -70,6 +77,7 @@ async function listUpstream(
   command: Command,
 ): Promise<void> {
   const files = await withRegistry(command, (registry) => registry.listUpstream({ project }));
+  const hasSeveral = files.some(({ upstream }) => upstream !== files[0]?.upstream);
   printList(
     files,
     { json },
@@ -78,6 +86,7 @@ async function listUpstream(
       VERSION: ({ version }) => version,
       SIZE: ({ size }) => formatSize(size),
       USED: ({ lastUsedAt }) => formatTime(lastUsedAt),
+      ...(hasSeveral && { UPSTREAM: ({ upstream }: CachedFileInfo) => upstream }),
       FILE: ({ filename }) => filename,
     },
   );
@@ -109,8 +118,10 @@ function printFinding(finding: Finding, { downloadsSince }: AuditReport): void {
     print(`  ${id} (${gravityOf(advisory)}${fix}) ${summary}`.trimEnd());
   }
   if (downloadsSince !== null && fetchedBy.length === 0) print("  No download is recorded.");
+  const hasIndexes = fetchedBy.some(({ indexes }) => indexes.join() !== "main");
   printTable(fetchedBy, {
     "  FETCHED BY": ({ user }) => `  ${user ?? ANONYMOUS}`,
+    ...(hasIndexes && { THROUGH: ({ indexes }: { indexes: string[] }) => indexes.join(",") }),
     FIRST: ({ firstAt }) => formatTime(firstAt),
     LAST: ({ lastAt }) => formatTime(lastAt),
     COUNT: ({ count }) => count,

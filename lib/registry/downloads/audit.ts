@@ -8,7 +8,7 @@ import { giveWay } from "../kernel/slices.js";
 import { knownAdvisories } from "../reports/advisories/matching.js";
 import { ADVISORY_INDEX } from "../reports/advisories/store.js";
 import { gravityOf, ProjectAudit } from "./findings.js";
-import { Holdings } from "./holdings.js";
+import { surveyHoldings } from "./holdings.js";
 import type { Recording } from "./recording.js";
 import { rowPrefix } from "./rows.js";
 import { scanRows } from "./scan.js";
@@ -22,8 +22,8 @@ export async function audit(
   recording: Recording | undefined,
   { project, severity }: AuditRequest,
 ): Promise<AuditReport> {
-  const { index } = catalog;
-  const adapter = adapterOf(index.deployment);
+  const { deployment } = catalog.index;
+  const adapter = adapterOf(deployment);
   await recording?.flush();
   const downloadsSince = recording?.firstDay ?? null;
   const report: AuditReport = { knownAdvisories: 0, downloadsSince, findings: [], namesakes: [] };
@@ -35,12 +35,14 @@ export async function audit(
   }
   const only = project && normalizeName(project);
   const matters = (name: string): boolean => named.has(name) && name === (only ?? name);
-  const holdings = await Holdings.of(adapter, [index], matters, only);
+  const holdings = await surveyHoldings(deployment, matters, only);
   const least = gravityOf({ severity: severity ?? null, malware: false });
 
-  for (const name of [...holdings.names].sort(compareText)) {
-    const found = new ProjectAudit(name, await knownAdvisories(catalog, name));
-    for (const holding of await holdings.versionsOf(name)) {
+  for (const [name, held] of [...holdings].sort(([a], [b]) => compareText(a, b))) {
+    const isOverlay = (index: string): boolean =>
+      deployment.indexes.get(index)?.overlays(name) === true;
+    const found = new ProjectAudit(name, await knownAdvisories(catalog, name), isOverlay);
+    for await (const holding of held.versions()) {
       await giveWay();
       found.addHolding(holding);
     }

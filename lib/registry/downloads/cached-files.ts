@@ -2,13 +2,14 @@ import { tryParseFilename } from "../../python/filename.js";
 import { compareText, compareVersions, type Version } from "../../python/version.js";
 import type { CachedFileInfo } from "../../schemas/downloads.js";
 import { type Adapter, timestamp } from "../../storage/index.js";
+import { adapterOf, type Deployment } from "../kernel/deployment.js";
 import { sortInSlices } from "../kernel/slices.js";
 import { type CachedFile, FILE_PREFIX } from "../upstream/cache/cached-file.js";
 import { UPSTREAM } from "../upstream/cache/store.js";
 
 /** A cached distribution, and its version. */
 export interface Cached {
-  readonly info: CachedFileInfo;
+  readonly file: CachedFile["value"];
   readonly version: Version;
 }
 
@@ -16,25 +17,31 @@ export interface Cached {
 export async function* eachCached(adapter: Adapter, name?: string): AsyncGenerator<Cached> {
   const prefix = name === undefined ? FILE_PREFIX : `${FILE_PREFIX}upstream/${name}/`;
   for await (const { value } of UPSTREAM.each(adapter, prefix)) {
-    const { project, filename, size, sha256 = null, usedAt } = value as CachedFile["value"];
-    const version = tryParseFilename(filename, project)?.version;
-    if (version === undefined) continue;
-    const lastUsedAt = timestamp(new Date(usedAt));
-    const info = { project, version: version.normalized, filename, size, sha256, lastUsedAt };
-    yield { info, version };
+    const file = value as Cached["file"];
+    const version = tryParseFilename(file.filename, file.project)?.version;
+    if (version !== undefined) yield { file, version };
   }
 }
 
 /** The same as a list, by project and version. */
-export async function listCached(adapter: Adapter, name?: string): Promise<CachedFileInfo[]> {
+export async function listCached(deployment: Deployment, name?: string): Promise<CachedFileInfo[]> {
   const all: Cached[] = [];
-  for await (const cached of eachCached(adapter, name)) all.push(cached);
+  for await (const cached of eachCached(adapterOf(deployment), name)) all.push(cached);
   const sorted = await sortInSlices(
     all,
     (a, b) =>
-      compareText(a.info.project, b.info.project) ||
+      compareText(a.file.project, b.file.project) ||
       compareVersions(a.version, b.version) ||
-      compareText(a.info.filename, b.info.filename),
+      compareText(a.file.filename, b.file.filename),
   );
-  return sorted.map(({ info }) => info);
+  const upstreams = [...deployment.indexes.values()].flatMap((index) => index.upstreams);
+  return sorted.map(({ file: { project, filename, size, sha256, owner, usedAt }, version }) => ({
+    project,
+    version: version.normalized,
+    filename,
+    size,
+    sha256: sha256 ?? null,
+    upstream: upstreams.find(({ cacheOwner }) => cacheOwner === owner)?.url ?? null,
+    lastUsedAt: timestamp(new Date(usedAt)),
+  }));
 }

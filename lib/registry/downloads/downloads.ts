@@ -13,7 +13,7 @@ import {
 import type { Caller } from "../access/caller.js";
 import { requireOperator } from "../access/permissions.js";
 import { Catalog } from "../catalog/catalog.js";
-import { adapterOf, type Deployment, type Index } from "../kernel/deployment.js";
+import type { Deployment, Index } from "../kernel/deployment.js";
 import { inputCheck, optionError } from "../kernel/errors.js";
 import type { Feature, FeatureState } from "../kernel/feature.js";
 import type { Scheduler } from "../kernel/jobs.js";
@@ -100,10 +100,7 @@ export const downloads = {
     async listUpstream(filter = {}) {
       requireOperator(caller, "list cached upstream files");
       const { project } = checkFilter(filter);
-      return (await queries()).listCached(
-        adapterOf(index.deployment),
-        project && normalizeName(project),
-      );
+      return (await queries()).listCached(index.deployment, project && normalizeName(project));
     },
     async audit(request = {}) {
       requireOperator(caller, "audit the index");

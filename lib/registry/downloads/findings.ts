@@ -6,7 +6,7 @@ import { affects } from "../reports/advisories/ranges.js";
 import { rankOf, worstOf } from "../reports/advisories/severity.js";
 import { Fetchers } from "./fetchers.js";
 import type { Holding } from "./holdings.js";
-import type { Row } from "./rows.js";
+import { type Row, shownHolder } from "./rows.js";
 
 type Advisory = Finding["advisories"][number];
 
@@ -33,6 +33,7 @@ export class ProjectAudit {
   constructor(
     private readonly project: string,
     known: readonly KnownAdvisory[],
+    private readonly isOverlay: (index: string) => boolean,
   ) {
     this.#standing = known.filter(({ vulnerability }) => !vulnerability.withdrawn).sort(worstFirst);
   }
@@ -43,7 +44,7 @@ export class ProjectAudit {
   }
 
   addHolding({ version, heldIn }: Holding): void {
-    this.#isPrivate ||= heldIn !== null;
+    this.#isPrivate ||= !this.#isPublic(heldIn);
     const draft = this.#draftOf(parseVersion(version), heldIn);
     if (draft === undefined) return;
     draft.held = true;
@@ -54,7 +55,10 @@ export class ProjectAudit {
     for (const tally of row.tallies) {
       // A release's key has lost the zeros at the end of its version, and a file's name has not.
       const spelled = tryParseFilename(tally.filename, this.project)?.version;
-      this.#draftOf(spelled ?? parseVersion(row.release), tally.heldIn)?.fetchers.add(row, tally);
+      this.#draftOf(spelled ?? parseVersion(row.release), shownHolder(tally))?.fetchers.add(
+        row,
+        tally,
+      );
     }
   }
 
@@ -81,15 +85,21 @@ export class ProjectAudit {
     return [{ project: this.project, advisories: malware.map(({ id }) => id) }];
   }
 
+  /** An overlay's files are builds of the public project, so its malware may be in them too. */
+  #isPublic(heldIn: string | null): boolean {
+    return heldIn === null || this.isOverlay(heldIn);
+  }
+
   #draftOf(version: Version | undefined, heldIn: string | null): Draft | undefined {
     if (version === undefined) return undefined;
     const origin = heldIn === null ? "upstream" : "private";
-    const key = `${origin} ${version.canonical}`;
+    const isPublic = this.#isPublic(heldIn);
+    const key = `${origin} ${isPublic} ${version.canonical}`;
     const known = this.#drafts.get(key);
     if (known !== undefined) return known;
     // Malware that is made to be mistaken for a private project bears that project's name.
     const advisories = this.#advisoriesOf(version.canonical).filter(
-      ({ malware }) => !malware || origin === "upstream",
+      ({ malware }) => !malware || isPublic,
     );
     if (advisories.length === 0) return undefined;
     const fetchers = new Fetchers();

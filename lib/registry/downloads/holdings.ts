@@ -1,5 +1,6 @@
-import type { Adapter } from "../../storage/index.js";
-import type { Index } from "../kernel/deployment.js";
+import type { Project, Source } from "../../storage/index.js";
+import { adapterOf, type Deployment } from "../kernel/deployment.js";
+import { splitKey } from "../kernel/index-storage.js";
 import { scanRecords } from "../kernel/many-records.js";
 import { eachCached } from "./cached-files.js";
 import { TOTALS } from "./totals.js";
@@ -11,60 +12,55 @@ export interface Holding {
   readonly heldIn: string | null;
 }
 
-/** What some indexes and the upstream cache hold under the names that matter. */
+/** What is known to be under one name, before any of it is read. */
 export class Holdings {
-  /** Each name that is held, or has been fetched. */
-  readonly names = new Set<string>();
-  readonly #cached = new Map<string, Set<string>>();
-  readonly #private = new Map<string, Pick<Index, "name" | "adapter" | "sources">[]>();
+  readonly cached = new Set<string>();
+  /** By index, how to read its project. */
+  readonly projects = new Map<string, () => Promise<Project | undefined>>();
 
-  /** It reads lists alone, and never asks an upstream. `only` says that a single name matters. */
-  static async of(
-    adapter: Adapter,
-    indexes: readonly Index[],
-    matters: (name: string) => boolean,
-    only?: string,
-  ): Promise<Holdings> {
-    const holdings = new Holdings();
-    for (const index of indexes) {
-      const lists = await Promise.all(storesOf(index).map((store) => store.listProjects()));
-      const names = lists.flat().flatMap(({ name, deleted }) => (deleted ? [] : name));
-      for (const name of new Set(names.filter(matters))) {
-        holdings.names.add(name);
-        holdings.#private.set(name, [...(holdings.#private.get(name) ?? []), index]);
-      }
+  /** Its versions, quarantined and yanked ones included. */
+  async *versions(): AsyncGenerator<Holding> {
+    for (const version of this.cached) yield { version, heldIn: null };
+    for (const heldIn of [...this.projects.keys()].sort()) {
+      const project = await this.projects.get(heldIn)?.();
+      for (const { version } of project?.releases ?? []) yield { version, heldIn };
     }
-    for await (const { info } of eachCached(adapter, only)) {
-      const { project, version } = info;
-      if (!matters(project)) continue;
-      holdings.names.add(project);
-      holdings.#cached.set(
-        project,
-        (holdings.#cached.get(project) ?? new Set<string>()).add(version),
-      );
-    }
-    for await (const page of scanRecords(adapter, TOTALS)) {
-      for (const { id } of page) if (matters(id)) holdings.names.add(id);
-    }
-    return holdings;
-  }
-
-  /** The versions under a name, quarantined and yanked ones included. */
-  async versionsOf(name: string): Promise<Holding[]> {
-    const cached = [...(this.#cached.get(name) ?? [])];
-    const found: Holding[] = cached.map((version) => ({ version, heldIn: null }));
-    for (const index of this.#private.get(name) ?? []) {
-      for (const store of storesOf(index)) {
-        const project = await store.getProject(name, { hurry: true });
-        if (project === undefined || project.deleted) continue;
-        for (const { version } of project.releases) found.push({ version, heldIn: index.name });
-        break;
-      }
-    }
-    return found;
   }
 }
 
-function storesOf({ adapter, sources }: Pick<Index, "adapter" | "sources">): Index["sources"] {
-  return adapter ? [adapter, ...sources] : sources;
+/**
+ * Each name that matters, and that an index holds, the upstream cache holds, or somebody has
+ * fetched. It goes by storage, so it covers indexes and upstreams that the options do not name.
+ * `only` says that no other name can matter.
+ */
+export async function surveyHoldings(
+  deployment: Deployment,
+  matters: (name: string) => boolean,
+  only?: string,
+): Promise<Map<string, Holdings>> {
+  const adapter = adapterOf(deployment);
+  const byName = new Map<string, Holdings>();
+  const under = (name: string): Holdings | undefined => {
+    if (matters(name) && !byName.has(name)) byName.set(name, new Holdings());
+    return byName.get(name);
+  };
+  async function survey(source: Source, bareIndex?: string): Promise<void> {
+    for (const { name: key, deleted } of await source.listProjects()) {
+      const { index, name } = splitKey(key, bareIndex);
+      const projects = deleted ? undefined : under(name)?.projects;
+      // Within an index, the first place to hold a name owns it.
+      if (!projects?.has(index))
+        projects?.set(index, () => source.getProject(key, { hurry: true }));
+    }
+  }
+
+  await survey(adapter);
+  for (const { name, sources } of deployment.indexes.values()) {
+    for (const source of sources) await survey(source, name);
+  }
+  for await (const { file, version } of eachCached(adapter, only)) {
+    under(file.project)?.cached.add(version.normalized);
+  }
+  for await (const page of scanRecords(adapter, TOTALS)) for (const { id } of page) under(id);
+  return byName;
 }

@@ -3,31 +3,34 @@ import { compareText, parseVersion } from "../../python/version.js";
 import { type DownloadInfo, downloadsRequestSchema } from "../../schemas/downloads.js";
 import { timestamp } from "../../storage/index.js";
 import { type Caller, isOperator } from "../access/caller.js";
-import { isAllowed, requireCredentials } from "../access/permissions.js";
+import { requireCredentials } from "../access/permissions.js";
 import { projectKey } from "../catalog/lookup.js";
-import { adapterOf, type Index } from "../kernel/deployment.js";
+import { adapterOf, type Index, indexNamed } from "../kernel/deployment.js";
 import { inputCheck, quote, RegistryError } from "../kernel/errors.js";
-import { ROW_ONLY } from "../kernel/releases.js";
 import { sortInSlices } from "../kernel/slices.js";
-import { readStored } from "../projects/change-project.js";
+import { shownToOwner } from "./owners.js";
 import type { Recording } from "./recording.js";
-import { isSameHolder, type Row, rowPrefix, type Tally } from "./rows.js";
+import { type Row, rowPrefix, shownHolder, type Tally } from "./rows.js";
 import { scanRows } from "./scan.js";
 
 const checkRequest = inputCheck("downloads request", downloadsRequestSchema);
 
-/** Lists who fetched a project's files, oldest first. */
+/** Lists who fetched a project's files through any index, oldest first. */
 export async function listDownloads(
-  index: Index,
+  asked: Index,
   caller: Caller,
   recording: Recording | undefined,
   request: unknown,
 ): Promise<DownloadInfo[]> {
   requireCredentials(caller);
-  const { project: name, version, since = "" } = checkRequest(request);
+  const { deployment } = asked;
+  const { project: name, version, index, since = "" } = checkRequest(request);
   const project = projectKey(name);
   const release = version ? releaseKey(version) : undefined;
-  const isShown = await shownTo(index, caller, project);
+  const maySee = isOperator(caller) ? () => true : await shownToOwner(asked, caller, project);
+  if (index !== undefined) indexNamed(deployment, index, "invalid_request");
+  const isShown = (tally: Tally): boolean =>
+    tally.index === (index ?? tally.index) && maySee(tally);
   if (recording === undefined) {
     const message = "This index records no downloads. The option `downloads` turns that on.";
     throw new RegistryError("unsupported", message);
@@ -36,7 +39,7 @@ export async function listDownloads(
   await recording.flush();
   const kept = recording.firstDay;
   const pages = scanRows(
-    adapterOf(index.deployment),
+    adapterOf(deployment),
     rowPrefix(project, release),
     () => true,
     since > kept ? since : kept,
@@ -51,16 +54,15 @@ export async function listDownloads(
   return sortInSlices(found, (a, b) => compareText(a.firstAt, b.firstAt));
 }
 
-/** A tally as callers see it. */
-export function infoOf({ day, project, release, user, tokenId }: Row, tally: Tally): DownloadInfo {
-  const { filename, index, heldIn, installer, installerVersion, ci, begun, whole } = tally;
+function infoOf({ day, project, release, user, tokenId }: Row, tally: Tally): DownloadInfo {
+  const { filename, index, installer, installerVersion, ci, begun, whole } = tally;
   return {
     day,
     project,
     version: tryParseFilename(filename, project)?.version.normalized ?? release,
     filename,
     index,
-    heldIn,
+    heldIn: shownHolder(tally),
     user,
     tokenId,
     installer,
@@ -71,22 +73,6 @@ export function infoOf({ day, project, release, user, tokenId }: Row, tally: Tal
     firstAt: timestamp(new Date(tally.firstAt)),
     lastAt: timestamp(new Date(tally.lastAt)),
   };
-}
-
-/** An Owner sees their own project's files: not an upstream's of that name, nor a deleted project's. */
-async function shownTo(
-  index: Index,
-  caller: Caller,
-  project: string,
-): Promise<(tally: Tally) => boolean> {
-  if (isOperator(caller)) return () => true;
-  const row = await readStored(index, caller, project, ROW_ONLY);
-  if (!(await isAllowed(index, caller, "manage", row))) {
-    const message = `Only an operator, or an Owner of ${project}, may see who fetched it.`;
-    throw new RegistryError("forbidden", message);
-  }
-  const own = { heldIn: index.name, projectId: row.id ?? null };
-  return (tally) => isSameHolder(tally, own);
 }
 
 function releaseKey(version: string): string {

@@ -49,15 +49,24 @@ export class Recorder {
   /** Notes that bytes are on their way. Call the result once all of the file has gone. */
   begin(fetch: Fetch): () => void {
     const now = Date.now();
-    const { project, release, tokenId, user, index, filename, holder } = fetch;
+    const { project, release, tokenId, user, index, filename } = fetch;
     const key = `${Math.floor(now / DAY_MS)} ${project} ${release} ${tokenId} ${user ?? ""}`;
     const { installer, installerVersion, ci } = this.#installerOf(fetch.userAgent);
-    const { heldIn, projectId } = holder;
+    const { heldIn, isUpstream, projectId } = fetch.holder;
     const note = (begun: number, whole: number): void =>
-      // prettier-ignore
       this.#add(key, fetch, {
-        index, filename, heldIn, projectId, installer, installerVersion, ci,
-        begun, whole, firstAt: now, lastAt: now,
+        index,
+        filename,
+        heldIn,
+        isUpstream,
+        projectId,
+        installer,
+        installerVersion,
+        ci,
+        begun,
+        whole,
+        firstAt: now,
+        lastAt: now,
       });
     note(1, 0);
     return () => note(0, 1);
@@ -93,8 +102,14 @@ export class Recorder {
   }
 
   #add(key: string, { project, release, user, tokenId }: Fetch, tally: Tally): void {
-    const row = this.#rows.get(key) ??
-      { project, release, day: dayOf(tally.firstAt), user, tokenId, tallies: [] }; // prettier-ignore
+    const row = this.#rows.get(key) ?? {
+      project,
+      release,
+      day: dayOf(tally.firstAt),
+      user,
+      tokenId,
+      tallies: [],
+    };
     if (addTally(row.tallies, tally)) {
       if (this.#tallies >= MOST_WAITING) {
         row.tallies.pop();

@@ -2,15 +2,18 @@ import type { Adapter } from "../../storage/index.js";
 import type { Catalog } from "../catalog/catalog.js";
 import type { Download } from "../catalog/downloads.js";
 import type { ProjectView } from "../catalog/project-view.js";
+import { indexField } from "../kernel/deployment.js";
 import type { FeatureState } from "../kernel/feature.js";
 import type { Logger } from "../kernel/host.js";
 import { daysAgo } from "./days.js";
 import { Recorder } from "./recorder.js";
-import { type Holder, isSameHolder } from "./rows.js";
+import { type Holder, holderIn, isSameHolder } from "./rows.js";
 import { CHART_DAYS, TOTALS } from "./totals.js";
 
 /** Whole downloads on each of the last few days, today last. */
 export interface Trend {
+  /** The index that they went through, where there are several. */
+  readonly index?: string;
   readonly days: readonly { readonly day: string; readonly count: number }[];
   /** Changes whenever they do. */
   readonly stamp: string;
@@ -54,28 +57,41 @@ export class Recording implements FeatureState {
       tokenId: caller.token?.record.id ?? null,
       index: index.name,
       filename: file.filename,
-      holder: holderOf(index.name, view),
+      holder: holderOf(view),
       userAgent,
     });
   }
 
-  /** How often a project was downloaded through the catalog's index. It names nobody. */
+  /**
+   * How often a project was downloaded through the catalog's index. It counts only files from the
+   * view's layers, which are those that the caller may read.
+   */
   trendOf(catalog: Catalog, view: ProjectView): Promise<Trend> {
-    const { name } = catalog.index;
+    const { name, deployment } = catalog.index;
     const load = async (): Promise<Trend> => {
       const totals = await TOTALS.get(this.adapter, view.row.name);
+      const holders = view.layers.map(holderOf);
       const shown = (totals?.value.series ?? []).filter(
-        (series) => series.index === name && isSameHolder(series, holderOf(name, view)),
+        (series) => series.index === name && holders.some((holder) => isSameHolder(series, holder)),
       );
       const length = Math.min(CHART_DAYS, this.keepDays + 1);
       const days = Array.from({ length }, (_, at) => {
         const day = daysAgo(length - 1 - at);
         return { day, count: shown.reduce((sum, series) => sum + (series.days[day] ?? 0), 0) };
       });
-      return { days, stamp: `${days[0]?.day} ${days.map(({ count }) => count).join()}` };
+      return {
+        ...indexField(deployment, name),
+        days,
+        stamp: `${days[0]?.day} ${days.map(({ count }) => count).join()}`,
+      };
     };
     const stamp = `${view.stamp} ${Math.floor(Date.now() / TREND_MS)}`;
-    return catalog.derive({ key: view.key, stamp }, "downloads", load, () => TREND_BYTES);
+    return catalog.derive(
+      { key: view.key, stamp },
+      `downloads through ${name}`,
+      load,
+      () => TREND_BYTES,
+    );
   }
 
   /** Writes what this process has noted, so that a read which follows finds it. It never rejects. */
@@ -88,8 +104,7 @@ export class Recording implements FeatureState {
   }
 }
 
-function holderOf(index: string, { origin, row }: ProjectView): Holder {
-  return origin === "upstream"
-    ? { heldIn: null, projectId: null }
-    : { heldIn: index, projectId: row.id ?? null };
+function holderOf({ origin, index, row }: ProjectView): Holder {
+  if (origin !== "upstream") return holderIn(index.name, row);
+  return { heldIn: index.name, isUpstream: true, projectId: null };
 }

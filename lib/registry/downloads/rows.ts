@@ -1,11 +1,13 @@
 import { createHash } from "node:crypto";
+import type { ProjectRow } from "../../storage/index.js";
 import { RecordKind } from "../kernel/record-kind.js";
 import { type Installer, OTHER_INSTALLER } from "./installer.js";
 
 /** Whose file was sent. */
 export interface Holder {
-  /** The index that holds it, or null for an upstream's file. */
-  readonly heldIn: string | null;
+  /** The index that holds it, or whose upstream does. */
+  readonly heldIn: string;
+  readonly isUpstream: boolean;
   /** Tells the project there from an earlier, deleted one of the same name. */
   readonly projectId: string | null;
 }
@@ -76,8 +78,18 @@ export function mergedRow(stored: Row | undefined, added: Row): Row {
   return { ...added, tallies };
 }
 
+/** The holder of the files of an index's own project. */
+export function holderIn(heldIn: string, { id }: ProjectRow): Holder {
+  return { heldIn, isUpstream: false, projectId: id ?? null };
+}
+
+/** The index that holds a file, as callers are told it: an upstream's file has none. */
+export function shownHolder({ heldIn, isUpstream }: Holder): string | null {
+  return isUpstream ? null : heldIn;
+}
+
 export function isSameHolder(a: Holder, b: Holder): boolean {
-  return a.heldIn === b.heldIn && a.projectId === b.projectId;
+  return a.heldIn === b.heldIn && a.isUpstream === b.isUpstream && a.projectId === b.projectId;
 }
 
 function isAlike(a: Tally, b: Tally): boolean {

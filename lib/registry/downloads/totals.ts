@@ -31,9 +31,10 @@ export function mergedTotals(stored: Totals | undefined, rows: readonly Row[]): 
   for (const { day, tallies } of rows) {
     if (day > lastDay) lastDay = day;
     for (const tally of tallies.filter(({ whole }) => whole > 0)) {
-      const { index, heldIn, projectId, whole } = tally;
+      const { index, heldIn, isUpstream, projectId, whole } = tally;
       let series = all.find((each) => each.index === index && isSameHolder(each, tally));
-      if (series === undefined) all.push((series = { index, heldIn, projectId, days: {} }));
+      if (series === undefined)
+        all.push((series = { index, heldIn, isUpstream, projectId, days: {} }));
       series.days[day] = (series.days[day] ?? 0) + whole;
     }
   }

@@ -6,6 +6,8 @@ export interface Upstream extends Source {
   readonly id: string;
   /** Its address, without credentials. */
   readonly url: string;
+  /** Marks what is cached from it, in the cache that all upstreams share. */
+  readonly cacheOwner: string;
 
   /** The option that keeps a name from being asked here, if any does. */
   barredBy(name: string): "reserved" | "deny" | "allow" | undefined;

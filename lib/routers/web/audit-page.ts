@@ -1,10 +1,12 @@
 import { openCatalog } from "../../http/credentials.js";
 import { projectPath, queryOf } from "../../http/links.js";
 import type { Route, Site } from "../../http/site.js";
-import { operationsFor, sliceOf } from "../../registry/index.js";
+import { type Index, operationsFor, sliceOf } from "../../registry/index.js";
 import type { AuditReport, Finding } from "../../schemas/downloads.js";
-import { badge, clip, counted, day, dayText, factRow, type Tone } from "./format.js";
+import { fetchersTable } from "./audit-fetchers.js";
+import { badge, clip, counted, day, factRow, type Tone } from "./format.js";
 import { type Content, externalLink, markup } from "./html.js";
+import { linkInto } from "./indexes.js";
 import { type Link, linksFrom, renderPage } from "./layout.js";
 import { pageNumber, pager } from "./paging.js";
 import { listItems } from "./project/sections.js";
@@ -13,7 +15,6 @@ import { listItems } from "./project/sections.js";
 export const AUDIT_PATH = "/_/web/audit";
 
 const FINDINGS_ON_PAGE = 50;
-const MOST_FETCHERS = 50;
 const TONES: Record<string, Tone> = { critical: "danger", high: "danger", medium: "warning" };
 
 /** The audit, for operators. It names people, so it is made for each request and never kept. */
@@ -26,7 +27,7 @@ export function auditHandler(site: Site): Route["handle"] {
     const { body, contentType } = renderPage(site, link, {
       title: "Audit",
       banner: markup`<h1>Audit</h1>${summary(report)}`,
-      body: [findingsSection(link, report, page), namesakesSection(report)],
+      body: [findingsSection(site, link, report, page), namesakesSection(report)],
     });
     response.writeHead(200, {
       "Content-Type": contentType,
@@ -53,31 +54,39 @@ function summary({ findings, knownAdvisories, downloadsSince }: AuditReport): Co
     )}`;
 }
 
-function findingsSection(link: Link, report: AuditReport, page: number): Content {
+function findingsSection(site: Site, link: Link, report: AuditReport, page: number): Content {
   const shown = sliceOf(report.findings, page, FINDINGS_ON_PAGE);
   if (shown.items.length === 0) return undefined;
   const items = shown.items.map(
     (each) =>
-      markup`<li class="finding">${heading(link, each)}${each.advisories.map(advisory)}
-        ${report.downloadsSince !== null && fetchers(each)}</li>`,
+      markup`<li class="finding">${heading(site, link, each)}${each.advisories.map(advisory)}
+        ${report.downloadsSince !== null && fetchersTable(each)}</li>`,
   );
   return markup`<section><h2>Worst first</h2><ul class="rows">${items}</ul>
     ${pager("Pages of the audit", shown, (number) => `?page=${number}`)}</section>`;
 }
 
-function heading(link: Link, finding: Finding): Content {
-  const { project, version, origin, held, heldIn } = finding;
+function heading(site: Site, link: Link, finding: Finding): Content {
+  const { project, version } = finding;
   const name = `${project} ${version}`;
-  const where =
-    origin === "upstream"
-      ? held
-        ? "Cached from upstream"
-        : "From upstream, since evicted"
-      : held
-        ? `Private, in ${heldIn.join(", ")}`
-        : "Private, since deleted";
-  const title = held ? markup`<a href="${link(projectPath(project, version))}">${name}</a>` : name;
-  return markup`<h3>${title}${gravity(finding)}</h3>${factRow(where)}`;
+  const index = indexShowing(site, finding);
+  const href = index && linkInto(site, link, index, projectPath(project, version));
+  return markup`<h3>${href ? markup`<a href="${href}">${name}</a>` : name}${gravity(finding)}</h3>
+    ${factRow(whereabouts(finding))}`;
+}
+
+/** An index under this mount that has a page for the version, if one is known to. */
+function indexShowing({ index, neighbours }: Site, finding: Finding): Index | undefined {
+  const { origin, held, heldIn, fetchedBy } = finding;
+  if (!held) return undefined;
+  if (index.deployment.indexes.size === 1 && origin === "upstream") return index;
+  const names = origin === "private" ? heldIn : fetchedBy.flatMap(({ indexes }) => indexes);
+  return [index, ...neighbours].find(({ name }) => names.includes(name));
+}
+
+function whereabouts({ origin, held, heldIn }: Finding): string {
+  if (origin === "upstream") return held ? "Cached from upstream" : "From upstream, since evicted";
+  return held ? `Private, in ${heldIn.join(", ")}` : "Private, since deleted";
 }
 
 function gravity({ malware, severity }: Pick<Finding, "malware" | "severity">): Content {
@@ -95,29 +104,6 @@ function advisory(each: Finding["advisories"][number]): Content {
       fixedIn.length > 0 && `Fixed in ${clip(fixedIn.join(", "))}`,
       aliases.length > 0 && `Also known as ${clip(aliases.join(", "))}`,
     )}</div>`;
-}
-
-function fetchers({ project, version, fetchedBy }: Finding): Content {
-  if (fetchedBy.length === 0) return markup`<p class="note">No download is recorded.</p>`;
-  const rows = fetchedBy.slice(0, MOST_FETCHERS).map(
-    ({ user, firstAt, lastAt, count, partial, tokenIds }) => markup`<tr>
-      <th scope="row">${user === null ? markup`<i>Anonymous</i>` : markup`<bdi>${clip(user)}</bdi>`}</th>
-      <td>${moment(firstAt)}</td><td>${moment(lastAt)}</td>
-      <td>${count.toLocaleString("en")}${partial > 0 && `, and ${partial.toLocaleString("en")} partial`}</td>
-      <td>${tokenIds.length > 1 ? counted(tokenIds.length, "token") : markup`<code>${tokenIds[0]}</code>`}</td>
-    </tr>`,
-  );
-  const rest = fetchedBy.length - rows.length;
-  const headings = ["Fetched by", "First (UTC)", "Last (UTC)", "Count", "Token"];
-  return markup`<table class="fetchers" aria-label="Who fetched ${project} ${version}">
-      <thead><tr>${headings.map((text) => markup`<th scope="col">${text}</th>`)}</tr></thead>
-      <tbody>${rows}</tbody>
-    </table>
-    ${rest > 0 && markup`<p class="note">And ${counted(rest, "more user")}: <code>express-pypi downloads ${project} ${version}</code> lists them all.</p>`}`;
-}
-
-function moment(time: string): Content {
-  return markup`<time datetime="${time.slice(0, 19)}Z">${dayText(time)}, ${time.slice(11, 16)}</time>`;
 }
 
 function namesakesSection({ namesakes }: AuditReport): Content {

@@ -19,7 +19,7 @@ function recorderOn(storage) {
   onTestFinished(() => recorder.close());
   const note = ({ project = "demo", release = "1", user = "bob", userAgent = PIP } = {}) => {
     const filename = `${project}-${release}-py3-none-any.whl`;
-    const holder = { heldIn: null, projectId: null };
+    const holder = { heldIn: "main", isUpstream: true, projectId: null };
     const fetch = { project, release, user, tokenId: null, index: "main", filename, holder };
     recorder.begin({ ...fetch, userAgent })();
   };

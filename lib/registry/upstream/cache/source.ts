@@ -50,6 +50,7 @@ export function upstreamSource(options: UpstreamSourceOptions): UpstreamSource {
 
   return {
     url: settings.simpleUrl.href,
+    cacheOwner: store.owner,
     revalidateMs: settings.revalidateMs,
     listProjects: async () => [],
     currentRow: (name) => resources.currentRow(PAGE_PREFIX + name),

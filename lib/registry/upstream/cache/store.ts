@@ -47,7 +47,8 @@ export const OWNER_MARK = "@";
 export class CacheStore {
   readonly #storage: Adapter;
   readonly #addresses: readonly URL[];
-  readonly #owner: string;
+  /** Marks its entries. */
+  readonly owner: string;
 
   constructor(
     storage: Adapter,
@@ -56,7 +57,7 @@ export class CacheStore {
   ) {
     this.#storage = storage;
     this.#addresses = [originalUrl, simpleUrl];
-    this.#owner = createHash("sha256").update(originalUrl.href).digest("hex").slice(0, 20);
+    this.owner = createHash("sha256").update(originalUrl.href).digest("hex").slice(0, 20);
   }
 
   async get<Details>(id: string): Promise<CacheEntry<Details> | undefined> {
@@ -116,7 +117,7 @@ export class CacheStore {
   }
 
   #ownId(id: string): string {
-    return id + OWNER_MARK + this.#owner;
+    return id + OWNER_MARK + this.owner;
   }
 
   async #read<Details>(id: string): Promise<CacheEntry<Details> | undefined> {
@@ -128,7 +129,7 @@ export class CacheStore {
     const entry = await this.#read<Details & { url?: string }>(id);
     if (entry === undefined) return undefined;
     const { owner, url, project } = entry.value;
-    if (owner !== undefined) return owner === this.#owner ? entry : undefined;
+    if (owner !== undefined) return owner === this.owner ? entry : undefined;
     if (url === undefined) return (await this.#released(PAGE_PREFIX + project)) && entry;
     const urlAt = (root: URL): string =>
       id.startsWith(PAGE_PREFIX)
@@ -142,7 +143,7 @@ export class CacheStore {
     previous: CacheEntry | undefined,
     value: EntryFields & Details,
   ): Promise<CacheEntry<Details> | undefined> {
-    const entry = { id, revision: randomUUID(), value: { ...value, owner: this.#owner } };
+    const entry = { id, revision: randomUUID(), value: { ...value, owner: this.owner } };
     const { committed } = await this.#storage.commit({
       expect: [{ kind, id, revision: previous?.revision ?? null }],
       putRecords: [{ kind, ...entry }],

@@ -9,10 +9,10 @@ const HEIGHT = 64;
 const LOWEST_BAR = 3;
 
 /** A bar for each day's downloads, with the same numbers in words and in a table. */
-export function downloadsSection({ days }: Trend): Content {
+export function downloadsSection({ index, days }: Trend): Content {
   const active = days.filter(({ count }) => count > 0);
   const total = active.reduce((sum, { count }) => sum + count, 0);
-  const period = `in the last ${days.length} days`;
+  const period = `${index ? `through ${index} ` : ""}in the last ${days.length} days`;
   const [peak] = active.toSorted((a, b) => a.count - b.count).slice(-1);
   if (peak === undefined) {
     return markup`<section id="downloads"><h2>Downloads</h2><p class="muted">None ${period}.</p></section>`;

@@ -20,6 +20,7 @@ export const DOWNLOAD_STYLES = `
 .fetchers tr > :first-child { width: 27%; }
 .fetchers tr > :nth-child(4) { width: 11%; }
 .fetchers tr > :last-child { width: 27%; padding-right: 0; }
+.fetchers small { display: block; font-weight: 400; }
 .fetchers code { font-size: 0.75rem; }
 @media (max-width: 50rem) {
   .fetchers tr > :first-child { width: 46%; }
