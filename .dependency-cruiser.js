@@ -11,6 +11,7 @@ const ROOMS = [
   "upstream",
   "catalog",
   "projects",
+  "indexes",
   "reports",
   "downloads",
   "trust",

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { createHash, type Hash } from "node:crypto";
 import type { ProjectRow } from "../../storage/index.js";
 import { requireReader } from "../access/permissions.js";
 import type { Cache } from "../kernel/cache.js";
@@ -49,14 +49,34 @@ export async function readProjectList(
 }
 
 async function readablePart(reader: Reader, index: Index, list: OwnList): Promise<OwnList> {
-  const projects: ProjectRow[] = [];
   const selection = createHash("sha256");
-  for await (const rows of inSlices(list.projects, 500)) {
+  const projects = await readable(reader, index, list.projects, selection);
+  if (index === reader.index) return { ...list, projects, key: keyOf(list, selection) };
+
+  // Not even the serial of an inherited list may tell of a change that the caller cannot see.
+  const tombstones = await readable(reader, index, list.tombstones, selection);
+  const serial = highestSerial(projects.concat(tombstones));
+  return { ...list, projects, tombstones, serial, key: keyOf(list, selection) };
+}
+
+/** The rows that the caller may read. `selection` is told which they are. */
+async function readable(
+  reader: Reader,
+  index: Index,
+  all: readonly ProjectRow[],
+  selection: Hash,
+): Promise<ProjectRow[]> {
+  const projects: ProjectRow[] = [];
+  for await (const rows of inSlices(all, 500)) {
     const verdicts = await Promise.all(rows.map(async (row) => mayRead(reader, index, row)));
     projects.push(...rows.filter((_, at) => verdicts[at]));
     selection.update(Uint8Array.from(verdicts, Number));
   }
-  return { ...list, projects, key: `${list.key} ${selection.digest("base64")}` };
+  return projects;
+}
+
+function keyOf({ key }: Subject, selection: Hash): string {
+  return `${key} ${selection.digest("base64")}`;
 }
 
 async function listOf({ name, deployment, sources }: Index, cache: Cache): Promise<OwnList> {
