@@ -5,6 +5,7 @@ export {
   jsonRouter,
   manageRouter,
   oidcRouter,
+  osvRouter,
   registryRouter,
   secretsRouter,
   simpleRouter,
@@ -32,6 +33,7 @@ export type { EvictionOptions, EvictionReport } from "./registry/kernel/upstream
 export type { BackupReport } from "./registry/maintenance/format.js";
 export type { Progress, ProgressOptions } from "./registry/maintenance/progress.js";
 export type { VerifyOptions, VerifyReport } from "./registry/maintenance/verify.js";
+export type { RuleRequest } from "./registry/policy/rules.js";
 export type { Published } from "./registry/publishing/publish.js";
 export type { Distribution } from "./registry/publishing/publishing.js";
 export type {
@@ -57,6 +59,7 @@ export type {
 } from "./schemas/manage.js";
 export type { ObservationFilter, ObservationInfo } from "./schemas/observation.js";
 export type { Publisher, PublisherInput } from "./schemas/publisher.js";
+export type { RuleInfo } from "./schemas/rules.js";
 
 // The storage contract, for those who write adapters.
 export type {

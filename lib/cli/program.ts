@@ -9,6 +9,7 @@ import { addProjectCommands } from "./commands/projects.js";
 import { addPruneCommand } from "./commands/prune.js";
 import { addReleaseCommands } from "./commands/releases.js";
 import { addAdvisoryCommands, addObservationCommands } from "./commands/reports.js";
+import { addRuleCommands } from "./commands/rules.js";
 import { addServeCommand } from "./commands/serve.js";
 import { addTokenCommands } from "./commands/tokens.js";
 import { addProvenanceCommand, addPublisherCommands } from "./commands/trust.js";
@@ -64,6 +65,7 @@ function createProgram(): Command {
   addPublisherCommands(program);
   addProvenanceCommand(program);
   addAdvisoryCommands(program);
+  addRuleCommands(program);
   addDownloadCommands(program);
   addMaintenanceCommands(program);
   return program;

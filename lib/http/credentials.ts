@@ -11,10 +11,16 @@ interface Credentials {
   readonly secret: string;
 }
 
-/** Opens the catalog for whoever is calling: by one of our tokens, or else by `authenticate`. */
-export function openCatalog({ index, authenticate }: Site, request: Request): Promise<Catalog> {
+/**
+ * Opens the catalog for whoever is calling: by one of our tokens, or else by `authenticate`. A route
+ * whose POST only reads says so with `isWrite`.
+ */
+export function openCatalog(
+  { index, authenticate }: Site,
+  request: Request,
+  { isWrite = request.method !== "GET" && request.method !== "HEAD" } = {},
+): Promise<Catalog> {
   return Catalog.open(index, async (byToken) => {
-    const isWrite = request.method !== "GET" && request.method !== "HEAD";
     const credentials = credentialsOf(request);
     if (isWrite) refuseAmbientCredentials(request, credentials);
     const tokenCaller = credentials && (await byToken(credentials.secret));

@@ -1,6 +1,6 @@
 import type { Request, Response } from "express";
 import { STATUS_CODES } from "node:http";
-import type { RegistryError } from "../registry/index.js";
+import { HeldBack, type RegistryError } from "../registry/index.js";
 import type { SendError } from "./site.js";
 
 const LONGEST_REASON = 1000;
@@ -10,7 +10,7 @@ const DRAIN_IDLE_MS = 10_000;
 /** Our usual error body: JSON with a stable `code`, a `message`, and any fields at fault. */
 export const sendJsonError: SendError = (request, response, error) => {
   const { code, message, problems } = error;
-  if (code === "upstream_failed" || code === "upstream_timeout")
+  if (code === "upstream_failed" || code === "upstream_timeout" || error instanceof HeldBack)
     return sendProblem(request, response, error);
   if (error.status >= 500) response.statusMessage = reasonPhrase(message);
   const body = JSON.stringify({ code, message, problems });

@@ -7,6 +7,7 @@ import type { Deployment } from "./kernel/deployment.js";
 import type { ShownEntry } from "./kernel/events.js";
 import type { Feature } from "./kernel/feature.js";
 import { jobs } from "./kernel/jobs.js";
+import { policy } from "./policy/policy.js";
 import { projects } from "./projects/projects.js";
 import { publishing } from "./publishing/publishing.js";
 import { advisories } from "./reports/advisories/advisories.js";
@@ -24,6 +25,7 @@ const FEATURES = {
   observations,
   disclosure,
   advisories,
+  policy,
   publishers,
   provenance,
   publishing,

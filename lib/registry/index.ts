@@ -24,6 +24,8 @@ export type { ProjectList } from "./catalog/project-list.js";
 export { isUpstreamFile } from "./catalog/layers.js";
 export { isQuarantined, releaseYank, sortedRoles, yankOf } from "./catalog/project-view.js";
 export type { ProjectView, Subject } from "./catalog/project-view.js";
+export { HeldBack, requireOldEnough } from "./catalog/held-back.js";
+export { blockOf, releaseBlock, verdictOn } from "./catalog/screening.js";
 export * from "./catalog/search.js";
 export type { Trend } from "./downloads/recording.js";
 export { giveWay } from "./kernel/slices.js";
@@ -32,6 +34,8 @@ export {
   type RatedAdvisory,
   vulnerabilitiesOf,
 } from "./reports/advisories/matching.js";
+export { osvHeadOf, osvRecordOf } from "./reports/advisories/osv-record.js";
+export { findAdvisory, queryAdvisories } from "./reports/advisories/queries.js";
 export { isProvenanceEnabled, requireProvenanceEnabled } from "./trust/provenance/provenance.js";
 
 // Callers.

@@ -7,6 +7,7 @@ import { integrityArea } from "./integrity.js";
 import { jsonArea } from "./json/index.js";
 import { manageArea } from "./manage.js";
 import { oidcArea } from "./oidc.js";
+import { osvArea } from "./osv.js";
 import { packagesArea } from "./packages.js";
 import { secretsArea } from "./secrets.js";
 import { simpleArea } from "./simple/index.js";
@@ -25,6 +26,7 @@ const EVERY_AREA = [
   dangerArea,
   secretsArea,
   oidcArea,
+  osvArea,
   manageArea,
   webArea,
 ];
@@ -69,6 +71,9 @@ export const secretsRouter: RouterFactory = factoryFor(secretsArea);
 
 /** `/_/oidc/…`: Trusted Publishing. Clients look for it at the host's root. */
 export const oidcRouter: RouterFactory = factoryFor(oidcArea);
+
+/** `/osv/v1/…`: the stored advisories, for `uv audit` and pip-audit. */
+export const osvRouter: RouterFactory = factoryFor(osvArea);
 
 /** `/manage/…`: the registry's operations as a JSON API. */
 export const manageRouter: RouterFactory = factoryFor(manageArea);

@@ -31,6 +31,15 @@ export const explanationSchema = exactly({
     }),
     { description: "Each place where the name is looked for, in order." },
   ),
+  held: Type.Array(
+    exactly({
+      version: Type.String(),
+      files: Type.Array(Type.String()),
+      by: Type.String({ description: "The id of a rule or an advisory, or `minimumAgeDays`." }),
+      reason: Type.String(),
+    }),
+    { description: "What is held back, or in audit mode would be." },
+  ),
 });
 
 /** Each place where an index looks for a name, in order, with whether it serves it and why. */

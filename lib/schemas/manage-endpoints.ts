@@ -34,6 +34,7 @@ import {
 } from "./observation.js";
 import { exactly, usernameSchema } from "./parts.js";
 import { publisherInputSchema, publisherSchema } from "./publisher.js";
+import { ruleRequestSchema, ruleSchema } from "./rules.js";
 
 /** One operation of the management API. The router and the OpenAPI document are both made from it. */
 export interface Endpoint {
@@ -156,6 +157,15 @@ export const manageEndpoints = {
     "List old dev and pre-releases, and with `apply` delete them",
     { input: pruneRequestSchema, output: pruneReportSchema },
   ),
+  listRules: endpoint("get", "/manage/rules", "List the rules that block or allow versions", {
+    output: Type.Array(ruleSchema),
+  }),
+  addRule: endpoint("post", "/manage/rules", "Block or allow some versions of a project", {
+    input: ruleRequestSchema,
+    output: ruleSchema,
+    creates: true,
+  }),
+  removeRule: endpoint("delete", "/manage/rules/:id", "Remove a rule", {}),
   advisoryStatus: endpoint("get", "/manage/advisories", "Show when advisories were last synced", {
     output: advisoryStatusSchema,
   }),

@@ -8,6 +8,7 @@ import { importTime } from "./import.js";
 import { install } from "./install.js";
 import { large } from "./large.js";
 import { lists } from "./lists.js";
+import { policy } from "./policy.js";
 import { downloads, mixed, mounted, pages, postgres, proxied } from "./reads.js";
 import { scale } from "./scale.js";
 import { startIndex } from "./servers.js";
@@ -31,6 +32,7 @@ const parts = {
   proxied: onCorpus(proxied),
   downloads: onCorpus(downloads),
   mixed: onCorpus(mixed),
+  policy,
   postgres,
   uploads: smallUploads,
   huge: hugeUploads,

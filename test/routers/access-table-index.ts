@@ -3,8 +3,9 @@ import { expect } from "vitest";
 import { buildSdist } from "../../lib/testing/distributions.js";
 import { listen } from "../support/hosts.js";
 import { createSigstore } from "../support/sigstore.js";
+import { osvRecord } from "../support/osv.js";
 import { bearer, formFor, startIndex } from "../support/start-index.js";
-import { PUBLISHER, TABLE, wheelOf } from "./access-table-rows.js";
+import { PUBLISHER, RULE, TABLE, wheelOf } from "./access-table-rows.js";
 
 const WHEEL = wheelOf("1.0");
 const HOST_KEY = "a key of the host's";
@@ -67,7 +68,10 @@ async function startClosedIndex(caller, served) {
   await owner.deleteProject("retired");
   await registry.provenance.attach("demo", WHEEL.filename, PROVENANCE);
   for (const [user, role] of Object.entries(ROLES)) await registry.setRole("demo", user, role);
+  await registry.advisories.import(osvRecord("OSV-1", "demo"));
   const ids = {
+    vulns: "OSV-1",
+    rules: (await registry.rules.add({ ...RULE, requirement: "other" })).id,
     publishers: (await registry.publishers.add("demo", PUBLISHER)).id,
     tokens: (await registry.tokens.create({ user: "owner" })).id,
     observations: (await registry.observations.submit("demo", { kind: "is_spam", summary: "?" }))

@@ -38,6 +38,8 @@ const RULES = {
 
 export const PUBLISHER = { kind: "github", repository: "acme/widgets", workflow: "release.yml" };
 
+export const RULE = { action: "block", requirement: "unknown", reason: "Broken" };
+
 export const wheelOf = (version, name = "demo") => buildWheel({ name, version });
 
 const json = (body) => (request) => request.send(body);
@@ -70,6 +72,10 @@ const ROWS = [
   ...readRows(301, "/project/:project", "/project/:project/:version"),
   ["GET /_/web/audit", "operator", 200],
   ["GET /_/web/style.css", "anyone", 200],
+
+  ["POST /osv/v1/query", "anyUser", 200, json({ package: { purl: "pkg:pypi/demo" } })],
+  ["POST /osv/v1/querybatch", "anyUser", 200, json({ queries: [] })],
+  ...readRows(200, "/osv/v1/vulns/:id"),
 
   ["POST /legacy/", "publisher", 200, (request, { attach }) => attach(request, "2.0")],
   ["POST /legacy", "publisher", 200, (request, { attach }) => attach(request, "3.0")],
@@ -130,6 +136,9 @@ const ROWS = [
   ],
   ["GET /manage/upstream", "operator", 200],
   ["GET /manage/audit", "operator", 200],
+  ["GET /manage/rules", "operator", 200],
+  ["POST /manage/rules", "operator", 201, json(RULE)],
+  ["DELETE /manage/rules/:id", "operator", 204],
   ["GET /manage/advisories", "operator", 200],
   // Only one who may sync learns that this index follows no folder.
   ["POST /manage/advisories/sync", "operator", 501],

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { actorFlag, indexFlag, jsonFlag, listingFlag, upstreamFlag } from "../flags.js";
-import { counted, note, printJson, printTable } from "../output.js";
+import { counted, note, print, printJson, printTable } from "../output.js";
 import { asOperator, withRegistry } from "../with-registry.js";
 
 interface PromoteFlags {
@@ -22,7 +22,7 @@ export function addIndexCommands(program: Command): void {
     .action(promote);
   program
     .command("explain <project>")
-    .description("say which index or upstream serves a name, and why")
+    .description("say which index or upstream serves a name, why, and what is held back")
     .addOption(indexFlag())
     .addOption(upstreamFlag())
     .addOption(listingFlag())
@@ -66,6 +66,12 @@ async function explain(name: string, flags: { json?: boolean }, command: Command
     INDEX: ({ index }) => index,
     UPSTREAM: ({ upstream }) => upstream,
     SERVES: ({ serves }) => (serves ? "yes" : "no"),
+    WHY: ({ reason }) => reason,
+  });
+  if (explanation.held.length > 0) print("");
+  printTable(explanation.held, {
+    "HELD BACK": ({ version }) => version,
+    FILES: ({ files }) => files.length,
     WHY: ({ reason }) => reason,
   });
 }

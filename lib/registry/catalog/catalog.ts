@@ -7,15 +7,19 @@ import type { Cacheable } from "../kernel/cache.js";
 import type { Index } from "../kernel/deployment.js";
 import { readBlob, readReleaseMetadata } from "./blobs.js";
 import { Download, fileNamedBy } from "./downloads.js";
+import { readableHolders } from "./holders.js";
 import { findProject, projectKey, projectNotFound } from "./lookup.js";
 import { type ProjectList, readProjectList } from "./project-list.js";
 import { isQuarantined, type ProjectView, type Subject } from "./project-view.js";
 import type { Lookup, Reader } from "./reader.js";
+import { screened } from "./screening.js";
 
 /** How to read a project. */
 export interface ReadOptions extends Lookup {
   /** Shows a quarantined project's releases, for people who look into it. Its bytes stay refused. */
   readonly evenQuarantined?: boolean;
+  /** Leaves policy out, so that those who manage it see its own yanks. Never for bytes or links. */
+  readonly withoutPolicy?: boolean;
 }
 
 /** A release's metadata, as far as its source knows it. */
@@ -37,7 +41,8 @@ let documentsSeen = 0;
 
 /**
  * What one caller may read of an index, as of the moment that it was opened. Every read goes
- * through it, so none can miss a commit, an access rule or a quarantine. Open one for each request.
+ * through it, so none can miss a commit, an access rule, a quarantine or a block. Open one for
+ * each request.
  */
 export class Catalog {
   readonly index: Index;
@@ -70,12 +75,29 @@ export class Catalog {
     return readProjectList(this.reader, [this.index]);
   }
 
-  /** A project by any spelling of its name. A quarantined one has no releases or files. */
+  /**
+   * A project by any spelling of its name. A quarantined one has no releases or files, and what
+   * policy blocks is yanked.
+   */
   async project(name: string, options: ReadOptions = {}): Promise<ProjectView> {
     requireReader(this.index, this.caller);
-    const view = await findProject(this.reader, projectKey(name), options);
+    const key = projectKey(name);
+    const policy = await this.index.deployment.policy?.forProject(this.reader.cache, key);
+    const exemption = policy?.exemption;
+    const view = await findProject(
+      this.reader,
+      key,
+      exemption ? { ...options, exemption } : options,
+    );
     if (view === undefined) throw projectNotFound(name);
-    return isQuarantined(view.row) && !options.evenQuarantined ? view.emptied() : view;
+    if (isQuarantined(view.row) && !options.evenQuarantined) return view.emptied();
+    return policy && !options.withoutPolicy ? screened(view, policy) : view;
+  }
+
+  /** See {@link readableHolders}. It takes a normalised name. */
+  holdersOf(name: string): Promise<ProjectView[] | undefined> {
+    requireReader(this.index, this.caller);
+    return readableHolders(this.reader, name);
   }
 
   /** What a file's URL names. */

@@ -3,9 +3,11 @@ import type { BlobReference, ByteRange, FileRow } from "../../storage/index.js";
 import { unshared } from "../kernel/cache.js";
 import { RegistryError } from "../kernel/errors.js";
 import { damagedBlob, openBlob, readBlob } from "./blobs.js";
+import { HeldBack, requireOldEnough } from "./held-back.js";
 import { fileNotFound } from "./lookup.js";
 import { isQuarantined, type ProjectView } from "./project-view.js";
 import type { Reader } from "./reader.js";
+import { verdictOn } from "./screening.js";
 
 const COMPANIONS = [
   [".metadata", "coreMetadata"],
@@ -39,10 +41,16 @@ export class Download {
     }
     const [, field] = COMPANIONS.find(([ending]) => name.endsWith(ending)) ?? [];
     const file = await view.file(fileNamedBy(name));
+    if (file === undefined) await requireOldEnough(view, { filename: fileNamedBy(name) });
+    // A pinned install needs the metadata to get as far as the file, whose refusal says why.
+    const block = field ? undefined : verdictOn(file);
+    if (block?.isEnforced) throw new HeldBack("forbidden", block.reason);
     const blob =
       file &&
       (field ? file[field] : { key: file.blob, size: file.size, sha256: file.digests.sha256 });
     if (file === undefined || blob === undefined) throw fileNotFound(view.row.name, name);
+    if (block)
+      await reader.index.deployment.policy?.notePassed(view.row.name, block, reader.caller.actor);
     return new Download(reader, await view.layerOf(file), file, blob);
   }
 

@@ -69,7 +69,7 @@ export async function findProject(
     // An overlay's own file needs nothing from the upstream, so it outlasts an outage.
     const own = query.filename === undefined ? undefined : joinLayers(reader, layers);
     if (await own?.file(query.filename ?? "")) return own;
-    const proxied = await findPublic(reader, lineage, name);
+    const proxied = await findPublic(reader, lineage, name, query);
     if (proxied) layers.push(proxied);
   }
   return joinLayers(reader, layers);
@@ -97,6 +97,7 @@ async function findPublic(
   reader: Reader,
   lineage: readonly Index[],
   name: string,
+  { exemption }: Lookup,
 ): Promise<ProjectView | undefined> {
   if (await isPrivateName(reader, name)) return undefined;
   // The name is all that access rules know of an upstream project, so they can speak first.
@@ -107,7 +108,7 @@ async function findPublic(
     const isOpen =
       index === reader.index || (index.upstreams.length > 0 && (await mayRead(reader, index, row)));
     for (const upstream of isOpen ? index.upstreams : []) {
-      const view = await findUpstream(reader.cache, index, upstream, name);
+      const view = await findUpstream(reader.cache, index, upstream, name, exemption);
       if (view === undefined) {
         lacking.push(upstream);
         continue;

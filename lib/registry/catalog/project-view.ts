@@ -80,6 +80,22 @@ export class ProjectView implements Subject, Place {
     return new ProjectView(this.row, subject, this, this.cache, undefined);
   }
 
+  /** The same project, over the same layers, with its contents changed as they are read. */
+  altered(how: string, stamp: string, alter: (read: Contents) => Promise<Contents>): ProjectView {
+    const subject = { key: `${how} ${this.key}`, stamp: `${this.stamp} ${stamp}` };
+    const { row, cache, loader, layers } = this;
+    let all: Promise<Contents> | undefined;
+    const altering: ContentsLoader | undefined = loader && {
+      all: () => (all ??= loader.all().then(alter)),
+      async around(wanted) {
+        const near = await loader.around(wanted);
+        const key = "key" in wanted ? wanted.key : near.file(wanted.filename)?.release;
+        return alter(Contents.ofRelease(row, near.release(key ?? "")));
+      },
+    };
+    return new ProjectView(row, subject, this, cache, altering, layers);
+  }
+
   /** The layer that one of its files comes from, and that holds the file's blobs. */
   async layerOf({ filename, blob }: FileRow): Promise<ProjectView> {
     for (const layer of this.layers.slice(0, -1)) {

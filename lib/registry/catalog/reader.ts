@@ -3,6 +3,7 @@ import type { Caller } from "../access/caller.js";
 import { isAllowed, readsEverything } from "../access/permissions.js";
 import type { Cache } from "../kernel/cache.js";
 import type { Index } from "../kernel/deployment.js";
+import type { Exemption } from "../kernel/screen.js";
 
 /** Who is reading which index, with a cache that has caught up with the journal. */
 export interface Reader {
@@ -17,6 +18,8 @@ export interface Lookup extends Pick<ProjectQuery, "hurry"> {
   readonly inPart?: boolean;
   /** They want only the file with this name. */
   readonly filename?: string;
+  /** The versions that an upstream offers however young they are. */
+  readonly exemption?: Exemption | undefined;
 }
 
 /** Whether the caller reads all that the index, or one of its bases, holds. */

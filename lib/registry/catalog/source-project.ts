@@ -2,6 +2,7 @@ import type { Project, ProjectQuery, ProjectRow, Source } from "../../storage/in
 import type { Cache } from "../kernel/cache.js";
 import type { Index } from "../kernel/deployment.js";
 import { rowIn } from "../kernel/releases.js";
+import type { Exemption } from "../kernel/screen.js";
 import type { Upstream } from "../kernel/upstream.js";
 import { Contents } from "./contents.js";
 import { type ContentsLoader, ProjectView } from "./project-view.js";
@@ -39,14 +40,17 @@ export async function findListed(
 export async function findUpstream(
   cache: Cache,
   index: Index,
-  upstream: Upstream,
+  asked: Upstream,
   name: string,
+  exemption?: Exemption,
 ): Promise<ProjectView | undefined> {
+  const upstream = exemption ? asked.exempting(exemption) : asked;
   const known = upstream.currentRow(name);
   const project = known ? undefined : await upstream.getProject(name);
   const row = known ?? (project && rowIn(project));
   if (row === undefined) return undefined;
-  const subject = { key: `${upstream.id} ${name}`, stamp: `upstream ${row.serial}` };
+  const stamp = `upstream ${row.serial} ${exemption?.stamp ?? ""}`;
+  const subject = { key: `${upstream.id} ${name}`, stamp };
   const loader = loaderOf(row, async () => project ?? upstream.getProject(name));
   const place = { origin: "upstream", index, source: upstream, upstream } as const;
   return new ProjectView(row, subject, place, cache, loader);

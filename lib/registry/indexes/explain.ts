@@ -1,6 +1,7 @@
 import type { Explanation } from "../../schemas/indexes.js";
 import type { Caller } from "../access/caller.js";
 import { requireOperator } from "../access/permissions.js";
+import { Catalog } from "../catalog/catalog.js";
 import { findHeld, isLive, projectKey } from "../catalog/lookup.js";
 import { keepersOf } from "../catalog/private-names.js";
 import { isQuarantined, type ProjectView } from "../catalog/project-view.js";
@@ -8,6 +9,7 @@ import type { Reader } from "../catalog/reader.js";
 import { findUpstream } from "../catalog/source-project.js";
 import type { Index } from "../kernel/deployment.js";
 import { RegistryError } from "../kernel/errors.js";
+import { heldVersions } from "./held-versions.js";
 
 type Place = Explanation["places"][number];
 type Verdict = Pick<Place, "serves" | "reason">;
@@ -33,7 +35,21 @@ export async function explain(index: Index, caller: Caller, given: string): Prom
   const privacy =
     keepers.size > 0 ? `it is private, through ${[...keepers].join(" and ")}` : undefined;
   places.push(...(await explainUpstreams(reader, name, privacy && `Not asked: ${privacy}.`)));
-  return { project: name, index: index.name, places };
+  const isServed = places.some(({ serves }) => serves);
+  const held = isServed
+    ? await heldVersions(await Catalog.open(index, caller), name).catch(noneIfDown)
+    : [];
+  return { project: name, index: index.name, places, held };
+}
+
+/** An overlay serves a name while its upstream is down, and the places already tell of that. */
+function noneIfDown(error: unknown): [] {
+  if (isUpstreamFailure(error)) return [];
+  throw error;
+}
+
+function isUpstreamFailure(error: unknown): error is RegistryError {
+  return error instanceof RegistryError && error.code.startsWith("upstream_");
 }
 
 async function verdictOn(view: ProjectView | undefined): Promise<Verdict> {
@@ -67,7 +83,7 @@ async function explainUpstreams(reader: Reader, name: string, end?: string): Pro
           end = "Not asked: an earlier upstream has the name.";
         }
       } catch (error) {
-        if (!(error instanceof RegistryError && error.code.startsWith("upstream_"))) throw error;
+        if (!isUpstreamFailure(error)) throw error;
         verdict = { serves: false, reason: error.message };
         end = "Not asked: an earlier upstream failed, and the name may be its own.";
       }

@@ -7,6 +7,7 @@ import { Freshness } from "./freshness.js";
 import { MAIN, splitKey } from "./index-storage.js";
 import { guardAdapter } from "./outages.js";
 import type { RecordKind } from "./record-kind.js";
+import type { Policy } from "./screen.js";
 import { isAdapter, type Settings } from "./settings.js";
 import type { Upstream } from "./upstream.js";
 
@@ -23,6 +24,8 @@ export interface Deployment {
   readonly indexes: Map<string, Index>;
   /** By subject, the end of the last transaction that is waiting for its turn. */
   readonly transactions: Map<string, Promise<unknown>>;
+  /** What the catalog enforces. The policy feature, which lies above it, sets this as it starts. */
+  policy?: Policy;
 }
 
 /** Builds the deployment. Nothing is opened until it is first used. */

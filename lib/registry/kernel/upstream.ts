@@ -1,4 +1,5 @@
 import type { ProjectRow, Source } from "../../storage/index.js";
+import type { Exemption } from "./screen.js";
 
 /** An upstream index. It lists no projects, so that the root list and stats hold only our own. */
 export interface Upstream extends Source {
@@ -21,6 +22,12 @@ export interface Upstream extends Source {
   /** The row of a project whose page is known to be fresh. It reads nothing, so it cannot fail. */
   currentRow(name: string): ProjectRow | undefined;
 
+  /** The same upstream, with no minimum age for some versions. */
+  exempting(exemption: Exemption): Upstream;
+
+  /** The files of a project that it leaves out for being too young. */
+  youngFiles(name: string): Promise<readonly YoungFile[]>;
+
   /** The upstream's JSON API document for a project or release. File URLs are still its own. */
   getDocument(name: string, version?: string): Promise<object | undefined>;
 
@@ -32,6 +39,14 @@ export interface Upstream extends Source {
 
   /** Removes cached files, which are fetched again when next wanted. */
   evict(options: EvictionOptions): Promise<EvictionReport>;
+}
+
+/** A file that `minimumAgeDays` hides. */
+export interface YoungFile {
+  readonly filename: string;
+  readonly version: string;
+  /** Says until when, for whoever wanted it. */
+  readonly reason: string;
 }
 
 /** Which cached upstream files to remove. With neither limit, none is. */

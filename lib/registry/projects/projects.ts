@@ -58,7 +58,7 @@ function projectOperations(index: Index, caller: Caller): ProjectOperations {
     async getProject(name) {
       const catalog = await Catalog.open(index, caller);
       try {
-        const view = await catalog.project(name, { evenQuarantined: true });
+        const view = await catalog.project(name, { evenQuarantined: true, withoutPolicy: true });
         return await describeProject(view);
       } catch (error) {
         if (error instanceof RegistryError && error.code === "not_found") return undefined;

@@ -3,9 +3,11 @@ import type { FileRow } from "../../storage/index.js";
 import type { Caller } from "../access/caller.js";
 import { requireWriter } from "../access/permissions.js";
 import { Catalog } from "../catalog/catalog.js";
+import { HeldBack } from "../catalog/held-back.js";
 import { releaseNotFound } from "../catalog/lookup.js";
 import { keepersOf } from "../catalog/private-names.js";
 import { isQuarantined, type ProjectView } from "../catalog/project-view.js";
+import { blockOf } from "../catalog/screening.js";
 import { type Index, indexNamed } from "../kernel/deployment.js";
 import { inputCheck, RegistryError } from "../kernel/errors.js";
 import { NewBlobs } from "../projects/blobs.js";
@@ -84,6 +86,13 @@ async function findOriginal(
     );
   }
   if (release.files.length === 0) throw conflict(`${name} ${release.version} has no files.`);
+  const block = blockOf(shown?.files.find(({ blob }) => blob === release.files[0]?.blob));
+  if (block) {
+    throw new HeldBack(
+      "forbidden",
+      `${name} ${release.version} cannot be promoted. ${block.reason}`,
+    );
+  }
   return { catalog, view, release };
 }
 

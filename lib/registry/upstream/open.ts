@@ -54,17 +54,20 @@ export function openUpstream(
         logger.warn({ err }, "the upstream cache could not be brought up to date"),
     }),
   );
-  const shown = withPolicy(cached, { ...options, reserved }, listed);
-  return {
+  const shownWith = withPolicy(cached, { ...options, reserved }, listed);
+  const guarded = (shown: ReturnType<typeof shownWith>): Upstream => ({
     ...shown,
     ...guardSource(shown),
     id: path,
+    exempting: (exemption) => guarded(shownWith(exemption)),
+    youngFiles: (name) => guard(() => shown.youngFiles(name)),
     hasServed: (name) => guard(() => shown.hasServed(name)),
     getDocument: (name, version) => guard(() => shown.getDocument(name, version)),
     measureBlob: (key) => guard(() => shown.measureBlob(key)),
     blobVersion: (key) => guard(() => shown.blobVersion(key)),
     evict: (eviction) => guard(() => shown.evict(eviction)),
-  };
+  });
+  return guarded(shownWith());
 }
 
 /** The checks call every upstream `upstream`, so their errors are given its whole path here. */

@@ -1,6 +1,7 @@
 import { LRUCache } from "lru-cache";
 import type { Project } from "../../storage/index.js";
 import { nameMatcher } from "../kernel/name-patterns.js";
+import type { Exemption } from "../kernel/screen.js";
 import type { Upstream } from "../kernel/upstream.js";
 import type { UpstreamSource } from "./cache/source.js";
 import { shownDocument } from "./documents.js";
@@ -18,7 +19,7 @@ export function withPolicy(
   upstream: UpstreamSource,
   options: UpstreamOptions,
   listed: ListedNames,
-): Omit<Upstream, "id"> {
+): (exemption?: Exemption) => Omit<Upstream, "id" | "exempting"> {
   const { allow = ["*"], minimumAgeDays = 0 } = options;
   const isReserved = nameMatcher(options.reserved);
   const isDenied = nameMatcher(options.deny);
@@ -42,27 +43,31 @@ export function withPolicy(
   const isAsked = (name: string): boolean =>
     !barredBy(name) && !listed.knows(name) && !isKnownAbsent(name);
 
-  async function shownProject(name: string): Promise<Project | undefined> {
+  async function shownProject(name: string, exemption?: Exemption): Promise<Project | undefined> {
     if (!isAsked(name)) return undefined;
     const project = await upstream.getProject(name);
-    return project && isAged(name) ? young.hide(project) : project;
+    return project && isAged(name) ? young.hide(project, exemption) : project;
   }
 
-  return {
+  return (exemption) => ({
     ...upstream,
-    getProject: shownProject,
+    getProject: (name) => shownProject(name, exemption),
+    async youngFiles(name) {
+      const project = isAged(name) && isAsked(name) ? await upstream.getProject(name) : undefined;
+      return project ? young.list(project, exemption) : [];
+    },
     currentRow(name) {
       const row = isAsked(name) ? upstream.currentRow(name) : undefined;
-      return row && isAged(name) ? young.shownRow(row) : row;
+      return row && isAged(name) ? young.shownRow(row, exemption) : row;
     },
     barredBy,
     noteAbsent(name) {
       if (isAsked(name)) absentUntil.set(name, Date.now() + upstream.revalidateMs);
     },
     async getDocument(name, version) {
-      const shown = await shownProject(name);
+      const shown = await shownProject(name, exemption);
       return shown && shownDocument(upstream, shown, version);
     },
     ready: () => listed.survey(),
-  };
+  });
 }

@@ -1,40 +1,76 @@
 import { LRUCache } from "lru-cache";
 import type { FileRow, Project, ProjectRow } from "../../storage/index.js";
 import { rowIn } from "../kernel/releases.js";
+import type { Exemption } from "../kernel/screen.js";
+import type { YoungFile } from "../kernel/upstream.js";
 import { keepFiles } from "./remote/page.js";
 
 const DAY_MS = 86_400_000;
 const MOST_ROWS = 10_000;
 
-/** Hides the files that are younger than some days. */
+/** What was shown, and for how long and under which exemption that holds. */
+interface Known<Shown> {
+  readonly shown: Shown;
+  readonly until: number;
+  readonly exempt: string | undefined;
+}
+
+/** Hides the files that are younger than some days, unless their version is exempt. */
 export class YoungFiles {
-  readonly #projects = new WeakMap<Project, { shown: Project; until: number }>();
-  readonly #rows = new LRUCache<string, { of: number; shown: ProjectRow; until: number }>({
-    max: MOST_ROWS,
-  });
+  readonly #projects = new WeakMap<Project, Known<Project>>();
+  readonly #rows = new LRUCache<string, Known<ProjectRow> & { of: number }>({ max: MOST_ROWS });
 
   constructor(private readonly minimumAgeDays: number) {}
 
   /** The project without them. It gives the same object until another comes of age. */
-  hide(project: Project): Project {
-    const now = Date.now();
+  hide(project: Project, exemption: Exemption | undefined): Project {
     const known = this.#projects.get(project);
-    if (known && now < known.until) return known.shown;
-    const showsAt = (file: FileRow): number =>
-      Date.parse(file.uploadedAt) + this.minimumAgeDays * DAY_MS;
-    const hidden = project.files.map(showsAt).filter((time) => time > now);
-    // The source leaves a gap of one serial for each file, so this rises and is never used twice.
-    const serial = project.serial - hidden.length;
-    const shown = Object.freeze({ ...keepFiles(project, (file) => showsAt(file) <= now), serial });
-    const until = hidden.reduce((a, b) => Math.min(a, b), Infinity);
-    this.#projects.set(project, { shown, until });
-    this.#rows.set(project.name, { of: project.serial, shown: rowIn(shown), until });
+    if (known && holds(known, exemption)) return known.shown;
+    const hidden = this.#find(project, exemption);
+    // The source leaves a gap of one serial for each file, so this rises as they come of age.
+    const serial = project.serial - hidden.size;
+    const shown = Object.freeze({ ...keepFiles(project, (file) => !hidden.has(file)), serial });
+    const until = [...hidden.values()].reduce((a, { showsAt }) => Math.min(a, showsAt), Infinity);
+    const exempt = exemption?.stamp;
+    this.#projects.set(project, { shown, until, exempt });
+    this.#rows.set(project.name, { of: project.serial, shown: rowIn(shown), until, exempt });
     return shown;
   }
 
   /** The row of what `hide` would give for the project with this row, if that is known. */
-  shownRow({ name, serial }: ProjectRow): ProjectRow | undefined {
+  shownRow({ name, serial }: ProjectRow, exemption: Exemption | undefined): ProjectRow | undefined {
     const known = this.#rows.get(name);
-    return known?.of === serial && Date.now() < known.until ? known.shown : undefined;
+    return known?.of === serial && holds(known, exemption) ? known.shown : undefined;
   }
+
+  /** The files that `hide` takes out, each with why. */
+  list(project: Project, exemption: Exemption | undefined): YoungFile[] {
+    const days = `${this.minimumAgeDays} ${this.minimumAgeDays === 1 ? "day" : "days"}`;
+    return [...this.#find(project, exemption)].map(([{ filename }, { version, showsAt }]) => {
+      // Unlike toISOString, toJSON does not throw for a time that is out of range.
+      const time = new Date(Math.ceil(showsAt / 1000) * 1000).toJSON()?.replace(".000", "");
+      const reason = `${filename} is held back until ${time}, when it is ${days} old (minimumAgeDays). An operator can allow it sooner.`;
+      return { filename, version, reason };
+    });
+  }
+
+  #find(
+    { files, releases }: Project,
+    exemption: Exemption | undefined,
+  ): Map<FileRow, { version: string; showsAt: number }> {
+    const now = Date.now();
+    const versions = new Map(releases.map(({ key, version }) => [key, version]));
+    const young = new Map<FileRow, { version: string; showsAt: number }>();
+    for (const file of files) {
+      const showsAt = Date.parse(file.uploadedAt) + this.minimumAgeDays * DAY_MS;
+      if (showsAt <= now) continue;
+      const version = versions.get(file.release) ?? file.release;
+      if (!exemption?.covers(version)) young.set(file, { version, showsAt });
+    }
+    return young;
+  }
+}
+
+function holds({ until, exempt }: Known<unknown>, exemption: Exemption | undefined): boolean {
+  return Date.now() < until && exempt === exemption?.stamp;
 }

@@ -9,7 +9,9 @@ import {
   isQuarantined,
   type ProjectView,
   RegistryError,
+  releaseBlock,
   releaseNotFound,
+  requireOldEnough,
   vulnerabilitiesOf,
 } from "../../registry/index.js";
 import { overlayDocument } from "./overlay.js";
@@ -46,6 +48,7 @@ function documentHandler(site: Site): Route["handle"] {
     const isProject = version === undefined;
     const proxied = await catalog.upstreamDocument(view, version);
     if (view.origin === "upstream" && proxied === undefined) {
+      if (version !== undefined) await requireOldEnough(view, { version });
       throw new RegistryError("not_found", "The upstream index has no such JSON document.");
     }
     const isOverlay = view.origin !== "upstream" && view.layers.some((layer) => layer.upstream);
@@ -54,13 +57,15 @@ function documentHandler(site: Site): Route["handle"] {
       variant: `json ${isProject ? "latest" : parseVersion(version)?.canonical}`,
       mount: site.mounts.use(absoluteMountOf(site, request)),
       async render() {
+        const theirLatest = proxied && isProject ? versionIn(proxied.content) : undefined;
+        const isRebuilt = isOverlay || (await isBlocked(view, theirLatest));
         const facts = await gatherFacts(
           catalog,
           view,
-          version ?? (proxied && !isOverlay ? versionIn(proxied.content) : undefined),
+          isRebuilt ? version : (version ?? theirLatest),
         );
         let body: Rendered["body"];
-        if (isOverlay)
+        if (isRebuilt)
           body = JSON.stringify(
             await overlayDocument(catalog, proxied?.content, view, facts, isProject),
           );
@@ -72,6 +77,11 @@ function documentHandler(site: Site): Route["handle"] {
       },
     });
   };
+}
+
+async function isBlocked(view: ProjectView, version: string | undefined): Promise<boolean> {
+  const release = version === undefined ? undefined : await view.release(version);
+  return release !== undefined && releaseBlock(release) !== undefined;
 }
 
 async function gatherFacts(

@@ -8,8 +8,9 @@ import { type DocumentFacts, info, ownership, renderFile } from "./render.js";
 import { passThrough } from "./upstream.js";
 
 /**
- * The document of a public project to which an index adds files. Only the upstream's own document
- * has all the digests that the spec asks for, so a file that it lacks is left out.
+ * The document of a public project to which an index adds files, or whose latest release is blocked.
+ * Only the upstream's own document has all the digests that the spec asks for, so a file that it
+ * lacks is left out.
  */
 export async function overlayDocument(
   catalog: Catalog,
@@ -35,7 +36,7 @@ export async function overlayDocument(
   return {
     info: about?.info ?? info(facts),
     last_serial: project.serial,
-    ownership: ownership(project),
+    ownership: view.origin === "upstream" ? theirs.ownership : ownership(project),
     urls: filesOf(release),
     vulnerabilities: about?.vulnerabilities ?? facts.vulnerabilities,
     ...(releases && {

@@ -1,5 +1,5 @@
 import { filePath } from "../../http/links.js";
-import type { ProjectView } from "../../registry/index.js";
+import { blockOf, type ProjectView, releaseBlock } from "../../registry/index.js";
 import type { Vulnerability } from "../../schemas/project-document.js";
 import type { FileRow } from "../../storage/index.js";
 import { type DocumentFacts, info } from "./render.js";
@@ -58,7 +58,13 @@ export async function passThrough(
   const ours = new Set<unknown>(facts.vulnerabilities.map(({ id }) => id));
   const theirs = listOf(given.vulnerabilities).filter(({ id }) => !ours.has(id));
   return {
-    info: { ...fill(blank, fieldsOf(given.info)), package_url, project_url, release_url },
+    info: {
+      ...fill(blank, fieldsOf(given.info)),
+      package_url,
+      project_url,
+      release_url,
+      ...yankFor(releaseBlock(facts.release)),
+    },
     last_serial: view.row.serial,
     ownership: fill({ organization: null, roles: [] }, fieldsOf(given.ownership)),
     urls: files(given.urls),
@@ -91,5 +97,10 @@ function relink(
     upload_time_iso_8601:
       typeof time === "string" ? time.replace(/(:\d\d)Z$/, "$1.000000Z") : listed?.uploadedAt,
     url: base + filePath(project.name, filename),
+    ...yankFor(blockOf(listed)),
   };
+}
+
+function yankFor(block: { readonly reason: string } | undefined): Fields | undefined {
+  return block && { yanked: true, yanked_reason: block.reason };
 }

@@ -2,7 +2,12 @@ import { openCatalog } from "../../http/credentials.js";
 import { param, projectPath, queryOf, redirect, redirectToLink } from "../../http/links.js";
 import { sendPage } from "../../http/pages.js";
 import type { Area, Route, Site } from "../../http/site.js";
-import { recentlyReleased, releaseNotFound, searchProjects } from "../../registry/index.js";
+import {
+  recentlyReleased,
+  releaseNotFound,
+  requireOldEnough,
+  searchProjects,
+} from "../../registry/index.js";
 import { AUDIT_PATH, auditHandler } from "./audit-page.js";
 import { indexUrlOf } from "./commands.js";
 import { homePage } from "./home-page.js";
@@ -75,7 +80,10 @@ function projectHandler(site: Site): Route["handle"] {
     const catalog = await openCatalog(site, request);
     const view = await catalog.project(name, { hurry: true, evenQuarantined: true });
     const release = version === undefined ? undefined : await view.release(version);
-    if (version !== undefined && !release) throw releaseNotFound(view.row.name, version);
+    if (version !== undefined && !release) {
+      await requireOldEnough(view, { version });
+      throw releaseNotFound(view.row.name, version);
+    }
     const path = projectPath(view.row.name, release?.version);
     if (name !== view.row.name || version !== release?.version || !request.path.endsWith("/")) {
       return redirect(site, request, response, path);

@@ -18,6 +18,7 @@ import { disclosureSchemaFor, publicKeysSchema } from "../secrets.js";
 import { indexFileSchema, projectDetailSchema, projectListSchema } from "../simple.js";
 import { statsSchema } from "../stats.js";
 import { managePaths } from "./manage-paths.js";
+import { osvPaths } from "./osv-paths.js";
 import { type Part, text } from "./parts.js";
 import { publishPaths } from "./publish-paths.js";
 import { readPaths } from "./read-paths.js";
@@ -73,6 +74,7 @@ export function openApiDocument(options: OpenApiOptions = {}): OpenApiDocument {
   const paths = {
     ...readPaths(service),
     ...reportPaths(service),
+    ...osvPaths(),
     ...publishPaths(),
     ...managePaths(),
   };

@@ -98,6 +98,7 @@ function filePaths(): Part {
   return {
     [path]: download("getFile", "Download a distribution", {
       302: { description: "To a presigned URL, when the blob store is set up to give one." },
+      ...refusals([], { 403: "A rule or an advisory blocks it. The message says which." }),
     }),
     [`${path}.metadata`]: download("getCoreMetadata", "Download a wheel's core metadata"),
     [`${path}.asc`]: download("getSignature", "Download a distribution's PGP signature"),

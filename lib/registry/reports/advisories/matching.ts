@@ -1,5 +1,6 @@
 import { parseVersion, type Version } from "../../../python/version.js";
 import type { Vulnerability } from "../../../schemas/project-document.js";
+import type { Adapter } from "../../../storage/index.js";
 import { type Catalog, RECORDS } from "../../catalog/catalog.js";
 import type { ProjectView } from "../../catalog/project-view.js";
 import { quote, RegistryError } from "../../kernel/errors.js";
@@ -30,10 +31,14 @@ export function isMalware({ id }: Pick<Vulnerability, "id">): boolean {
  */
 export function knownAdvisories(catalog: Catalog, name: string): Promise<KnownAdvisory[]> {
   const { adapter } = catalog.index.deployment;
-  const load = async (): Promise<KnownAdvisory[]> =>
-    joinAliases((adapter ? await ADVISORY.all(adapter, `${name}/`) : []).map(({ value }) => value));
+  const load = async (): Promise<KnownAdvisory[]> => (adapter ? readAdvisories(adapter, name) : []);
   const sizeOf = (known: KnownAdvisory[]): number => 2 * JSON.stringify(known).length;
   return catalog.derive(RECORDS, `advisories ${name}`, load, sizeOf);
+}
+
+/** The same from storage, past the cache. */
+export async function readAdvisories(adapter: Adapter, name: string): Promise<KnownAdvisory[]> {
+  return joinAliases((await ADVISORY.all(adapter, `${name}/`)).map(({ value }) => value));
 }
 
 /** The vulnerabilities of one version of a project, by id. They are shared: never change them. */

@@ -24,7 +24,10 @@ export interface UpstreamSourceOptions
 }
 
 /** An upstream before any policy is applied. */
-export type UpstreamSource = Omit<Upstream, "id" | "barredBy" | "noteAbsent"> & {
+export type UpstreamSource = Omit<
+  Upstream,
+  "id" | "barredBy" | "noteAbsent" | "exempting" | "youngFiles"
+> & {
   readonly revalidateMs: number;
   close(): Promise<void>;
 };

@@ -1,6 +1,6 @@
 import { filePath, provenancePath } from "../../../http/links.js";
 import type { Catalog, ProjectView, ReleaseView } from "../../../registry/index.js";
-import { isUpstreamFile, sliceOf, yankOf } from "../../../registry/index.js";
+import { blockOf, isUpstreamFile, sliceOf, yankOf } from "../../../registry/index.js";
 import type { Provenance } from "../../../schemas/provenance.js";
 import type { FileRow, HashName } from "../../../storage/index.js";
 import { badge, clip, day, factRow, formatSize } from "../format.js";
@@ -58,11 +58,14 @@ async function fileRow(
 ): Promise<Markup> {
   const { filename, size } = file;
   const href = link(filePath(view.row.name, filename));
-  const yank = yankOf(release, file);
+  const block = blockOf(file);
+  const name = block
+    ? markup`${filename}${badge("Blocked", "danger")}`
+    : markup`<a href="${href}">${filename}</a>${yankOf(release, file) && badge("Yanked", "warning")}`;
   const attestations = link(provenancePath(view.row.name, release.version, filename));
   return markup`<li>
     <div class="row">
-      <span><a href="${href}">${filename}</a>${yank && badge("Yanked", "warning")}</span>
+      <span>${name}</span>
       ${size !== undefined && markup`<data value="${size}">${formatSize(size)}</data>`}
     </div>
     ${factRow(
@@ -70,7 +73,7 @@ async function fileRow(
       markup`Uploaded ${day(file.uploadedAt)}${file.uploadedBy && ` by ${clip(file.uploadedBy)}`}`,
       view.layers.length > 1 && isUpstreamFile(file) && "From the upstream",
       file.signature && markup`<a href="${href}.asc">PGP signature</a>`,
-      file.yanked?.reason && `Yanked: ${clip(file.yanked.reason)}`,
+      !block && file.yanked?.reason && `Yanked: ${clip(file.yanked.reason)}`,
       file.comment && clip(file.comment),
     )}
     ${await provenanceRow(catalog, view, file, attestations)}

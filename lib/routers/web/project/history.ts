@@ -1,7 +1,7 @@
 import { projectPath } from "../../../http/links.js";
 import { parseVersion } from "../../../python/version.js";
 import type { Catalog, ProjectView, ReleaseView } from "../../../registry/index.js";
-import { pagingOf, releaseYank, vulnerabilitiesOf } from "../../../registry/index.js";
+import { pagingOf, releaseBlock, releaseYank, vulnerabilitiesOf } from "../../../registry/index.js";
 import { badge, clip, counted, day } from "../format.js";
 import { type Markup, markup } from "../html.js";
 import type { Link } from "../layout.js";
@@ -38,7 +38,7 @@ export async function historySection(
       view.layers.length > 1 && badge(layer.upstream ? "Upstream" : layer.index.name, "plain"),
       release.key === shown.latest?.key && badge("Latest", "plain"),
       parseVersion(version)?.isPrerelease && badge("Pre-release", "plain"),
-      yank && badge("Yanked", "warning"),
+      releaseBlock(release) ? badge("Blocked", "danger") : yank && badge("Yanked", "warning"),
       length > 0 && badge(counted(length, "vulnerability", "vulnerabilities"), "danger"),
     ];
     return markup`<li>

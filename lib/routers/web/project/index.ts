@@ -7,6 +7,7 @@ import {
   isProvenanceEnabled,
   isQuarantined,
   type ProjectView,
+  releaseBlock,
   type ReleaseView,
   releaseYank,
   type Trend,
@@ -21,6 +22,8 @@ import { readReleaseFacts } from "./facts.js";
 import { filesSection, provenanceSummary } from "./files.js";
 import { historySection } from "./history.js";
 import {
+  blockNotice,
+  passedOverNotice,
   statusNotice,
   vulnerabilitiesSection,
   vulnerabilityNotice,
@@ -49,7 +52,8 @@ export async function projectPage(
   choice: ProjectChoice,
 ): Promise<Rendered> {
   const { row } = view;
-  const latest = (await view.contents()).latest();
+  const contents = await view.contents();
+  const latest = contents.latest();
   const release = pinned ?? latest;
   if (release === undefined) return pageWithoutReleases(site, link, view);
 
@@ -67,7 +71,8 @@ export async function projectPage(
   const summary = metadata.summary ?? release.summary;
   // An installer passes over a yanked release unless it is asked for exactly.
   const requirement = pinned || releaseYank(release) ? `${row.name}==${release.version}` : row.name;
-  const isOffered = !isQuarantined(row) && release.files.length > 0;
+  const isOffered = !isQuarantined(row) && release.files.length > 0 && !releaseBlock(release);
+  const [highest] = pinned ? [] : await contents.releases(contents.releaseCount - 1);
   return renderPage(site, link, {
     title: pinned ? `${row.displayName} ${release.version}` : row.displayName,
     banner: markup`<h1>${row.displayName} <span class="version">${release.version}</span></h1>
@@ -86,7 +91,8 @@ export async function projectPage(
         isOffered && provenanceSummary(offered),
       )}
       ${isOffered && installLine(site, link, choice.indexUrl, requirement)}`,
-    body: markup`${statusNotice(row)}${yankNotice(release)}${vulnerabilityNotice(vulnerabilities)}
+    body: markup`${statusNotice(row)}${blockNotice(release)}${passedOverNotice(highest, release)}
+      ${yankNotice(release)}${vulnerabilityNotice(vulnerabilities)}
       <div class="columns">
         <div>${sectionsWithJumps(sections)}</div>
         <div class="side">${choice.trend && downloadsSection(choice.trend)}${metadataSidebar(row, release, metadata)}</div>

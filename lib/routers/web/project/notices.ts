@@ -1,4 +1,4 @@
-import { type ReleaseView, releaseYank } from "../../../registry/index.js";
+import { releaseBlock, type ReleaseView, releaseYank, verdictOn } from "../../../registry/index.js";
 import type { Vulnerability } from "../../../schemas/project-document.js";
 import type { ProjectRow } from "../../../storage/index.js";
 import { badge, clip, counted, day, factRow, STATUS_WORDING, type Tone } from "../format.js";
@@ -14,9 +14,28 @@ export function statusNotice({ status = "active", statusReason }: ProjectRow): C
   return notice(wording.tone, headline, [wording.meaning, because(statusReason)]);
 }
 
-/** Tells of a yanked release. */
+/** Tells of a release with files that policy blocks, or in audit mode would. */
+export function blockNotice(release: ReleaseView): Content {
+  const block = release.files.map(verdictOn).find(Boolean);
+  if (block === undefined) return undefined;
+  const why = markup`<bdi>${block.reason}</bdi>`;
+  if (!block.isEnforced) return notice("warning", "This release is against the policy.", why);
+  const what = releaseBlock(release) ? "This release is" : "Some of this release's files are";
+  return notice("danger", `${what} blocked.`, why);
+}
+
+/** Tells why a higher release than the one shown is not the latest. */
+export function passedOverNotice(highest: ReleaseView | undefined, shown: ReleaseView): Content {
+  const block = highest && highest.key !== shown.key ? releaseBlock(highest) : undefined;
+  return (
+    block &&
+    notice("warning", `Version ${block.version} is blocked.`, markup`<bdi>${block.reason}</bdi>`)
+  );
+}
+
+/** Tells of a yanked release. A blocked one is yanked too, but cannot even be pinned. */
 export function yankNotice(release: ReleaseView): Content {
-  const yank = releaseYank(release);
+  const yank = releaseBlock(release) ? undefined : releaseYank(release);
   const meaning = "Installers pass over it unless it is pinned.";
   return yank && notice("warning", "This release is yanked.", [meaning, because(yank.reason)]);
 }

@@ -1,0 +1,25 @@
+import { parseVersion } from "../../python/version.js";
+import { RegistryError } from "../kernel/errors.js";
+import type { YoungFile } from "../kernel/upstream.js";
+import type { ProjectView } from "./project-view.js";
+
+/** A refusal by policy. Installers are to show it, since nothing else tells a developer why. */
+export class HeldBack extends RegistryError {}
+
+/** The files that a project's upstream has, but that are not old enough to be offered. */
+export async function youngFilesOf(view: ProjectView): Promise<readonly YoungFile[]> {
+  return (await view.layers.at(-1)?.upstream?.youngFiles(view.row.name)) ?? [];
+}
+
+/** Refuses a file or a version that the project lacks only because it is too young. */
+export async function requireOldEnough(
+  view: ProjectView,
+  wanted: { readonly filename: string } | { readonly version: string },
+): Promise<void> {
+  const isWanted = ({ filename, version }: YoungFile): boolean =>
+    "filename" in wanted
+      ? filename === wanted.filename
+      : parseVersion(version)?.canonical === parseVersion(wanted.version)?.canonical;
+  const young = (await youngFilesOf(view)).find(isWanted);
+  if (young) throw new HeldBack("not_found", young.reason);
+}

@@ -1,0 +1,42 @@
+import type { Cache } from "./cache.js";
+
+/** Why policy holds a version's files back. */
+export interface Block {
+  readonly version: string;
+  /** The id of the rule or the advisory. */
+  readonly by: string;
+  /** One line that names it, for whoever wanted the files. */
+  readonly reason: string;
+  /** False in audit mode, where the files go through all the same. */
+  readonly isEnforced: boolean;
+}
+
+/** The versions of one project that a rule allows, however young their files are. */
+export interface Exemption {
+  /** Changes whenever they do. */
+  readonly stamp: string;
+  covers(version: string): boolean;
+}
+
+/** What policy says of the versions of one project, at one moment. */
+export interface Screen {
+  /** Changes whenever any of its answers does. */
+  readonly stamp: string;
+  /** Rules hold for every file, and advisories only for an upstream's. */
+  blockOf(version: string, isUpstream: boolean): Block | undefined;
+}
+
+/** Policy for one name. */
+export interface ProjectPolicy {
+  readonly exemption: Exemption | undefined;
+  /** Gives nothing where no version can be blocked. */
+  screen(hasUpstreamFiles: boolean): Promise<Screen | undefined>;
+}
+
+/** A deployment's rules, and the advisories that its options have block. */
+export interface Policy {
+  /** What holds for a normalised name, if anything may. */
+  forProject(cache: Cache, name: string): Promise<ProjectPolicy | undefined>;
+  /** Records that a block which is not enforced has let a download through. It never rejects. */
+  notePassed(project: string, block: Block, actor: string | null): Promise<void>;
+}

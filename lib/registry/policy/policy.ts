@@ -1,0 +1,74 @@
+import { type Static, type TObject, Type } from "@sinclair/typebox";
+import { parseVersion } from "../../python/version.js";
+import { type PolicyOptions, policyOptionsSchema } from "../../schemas/rules.js";
+import type { Adapter } from "../../storage/index.js";
+import type { Caller } from "../access/caller.js";
+import type { Deployment, Index } from "../kernel/deployment.js";
+import { optionError } from "../kernel/errors.js";
+import type { Feature } from "../kernel/feature.js";
+import type { Exemption, Policy } from "../kernel/screen.js";
+import { readAdvisories } from "../reports/advisories/matching.js";
+import { auditModeEvents, recorderFor, WOULD_BLOCK } from "./audit-mode.js";
+import { barsAmong, screenOf } from "./project-screen.js";
+import { type Rule, RuleBook } from "./rule-book.js";
+import { RULE, ruleEvents, type RuleOperations, ruleOperations } from "./rules.js";
+
+const options = { policy: Type.Optional(policyOptionsSchema) };
+
+/** Rules, and advisories that block. The catalog enforces what the deployment's `policy` says. */
+export const policy = {
+  options,
+  events: { ...ruleEvents, ...auditModeEvents },
+  recordKinds: [RULE, WOULD_BLOCK],
+  start(deployment: Deployment, given: Static<TObject<typeof options>>): object {
+    const { adapter } = deployment;
+    if (!adapter && given.policy) throw optionError("policy needs storage that holds advisories");
+    deployment.policy = adapter && {
+      forProject: lookupOf(adapter, given.policy ?? {}),
+      notePassed: recorderFor(deployment),
+    };
+    return {};
+  },
+  operations: (index: Index, caller: Caller): { readonly rules: RuleOperations } => ({
+    rules: ruleOperations(index.deployment, caller),
+  }),
+} satisfies Feature;
+
+function lookupOf(adapter: Adapter, given: PolicyOptions): Policy["forProject"] {
+  const book = new RuleBook(adapter);
+  const heedsAdvisories = given.malware === true || given.severity !== undefined;
+  return async (cache, name) => {
+    const rules = await book.inForce(cache, name);
+    if (rules.length === 0 && !heedsAdvisories) return undefined;
+    const stamp = rules.map(({ id }) => id).join();
+    return {
+      exemption: exemptionOf(rules, stamp),
+      async screen(hasUpstreamFiles) {
+        const needsAdvisories = hasUpstreamFiles && heedsAdvisories;
+        if (rules.length === 0 && !needsAdvisories) return undefined;
+        return cache.get({
+          key: `screen ${name} ${needsAdvisories}`,
+          stamp,
+          topic: "pages",
+          async load() {
+            const bars = needsAdvisories
+              ? barsAmong(await readAdvisories(adapter, name), given)
+              : [];
+            if (rules.length + bars.length === 0) return undefined;
+            return screenOf(rules, bars);
+          },
+          sizeOf: (screen) => screen?.bytes ?? 0,
+        });
+      },
+    };
+  };
+}
+
+function exemptionOf(rules: readonly Rule[], stamp: string): Exemption | undefined {
+  const allows = rules.filter(({ action }) => action === "allow");
+  const covers = (text: string): boolean => {
+    const version = parseVersion(text);
+    return version !== undefined && allows.some(({ requirement }) => requirement.includes(version));
+  };
+  return allows.length > 0 ? { stamp, covers } : undefined;
+}

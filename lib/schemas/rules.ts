@@ -1,0 +1,59 @@
+import { type Static, Type } from "@sinclair/typebox";
+import { SEVERITIES } from "./osv.js";
+import { enumeration, exactly, textOrNull } from "./parts.js";
+
+const action = enumeration(["block", "allow"], {
+  description: "A block beats an allow, and an allow beats advisories and the minimum age.",
+});
+
+/** A rule to add. */
+export const ruleRequestSchema = exactly({
+  action,
+  requirement: Type.String({
+    maxLength: 1000,
+    description: "A project's name with any PEP 440 specifiers, such as `demo>=1.2,<1.3`.",
+  }),
+  reason: Type.String({
+    pattern: "[^\\p{C}\\s]",
+    maxLength: 500,
+    "x-expected": "1 to 500 characters that say why",
+    description: "Whoever tries to install a blocked version reads it.",
+  }),
+  expiresAt: Type.Optional(textOrNull({ description: "Such as `2030-01-31T12:00:00Z`." })),
+});
+
+/** A stored rule. */
+export const ruleSchema = exactly({
+  id: Type.String(),
+  action,
+  requirement: Type.String({ description: "In its normal form." }),
+  reason: Type.String(),
+  createdAt: Type.String(),
+  createdBy: textOrNull(),
+  expiresAt: textOrNull({ description: "From then on it has no effect, but is still listed." }),
+});
+/** A stored rule, which blocks or allows some versions of one project in every index. */
+export type RuleInfo = Static<typeof ruleSchema>;
+
+/** The `policy` option. */
+export const policyOptionsSchema = exactly({
+  malware: Type.Optional(
+    Type.Boolean({
+      default: false,
+      description: "Blocks upstream versions that a `MAL-` record names.",
+    }),
+  ),
+  severity: Type.Optional(
+    enumeration(SEVERITIES, {
+      description: "Blocks upstream versions with an advisory at least so bad. Unscored ones pass.",
+    }),
+  ),
+  mode: Type.Optional(
+    enumeration(["enforce", "audit"], {
+      default: "enforce",
+      description: "`audit` records what those two would block, and lets it through.",
+    }),
+  ),
+});
+/** Which advisories block upstream versions. */
+export type PolicyOptions = Static<typeof policyOptionsSchema>;
