@@ -17,6 +17,11 @@ export function basicAuthorization(username: string, password: string): string {
   return `Basic ${Buffer.from(`${username}:${password}`).toString("base64")}`;
 }
 
+/** The time that a `Retry-After` header names, in milliseconds since 1970, or 0 if it names none. */
+export function retryTime(header: string): number {
+  return /^\d+$/.test(header) ? Date.now() + Number(header) * 1000 : Date.parse(header) || 0;
+}
+
 /** Waits for work that cannot be broken off, but no longer than the signal allows. */
 export function unlessAborted<Result>(work: Promise<Result>, signal: AbortSignal): Promise<Result> {
   return new Promise((resolve, reject) => {
@@ -42,15 +47,35 @@ export class Connections {
   }
 
   /** Sends one GET, and follows no redirect. Aborting frees the connection of an unread body. */
-  async get(
+  get(
     url: URL,
     headers: Record<string, string>,
     signal: AbortSignal,
     silenceMs = this.timeoutMs,
   ): Promise<Dispatcher.ResponseData> {
+    return this.#send(url, { method: "GET" }, headers, signal, silenceMs);
+  }
+
+  /** The same for a POST. */
+  post(
+    url: URL,
+    headers: Record<string, string>,
+    body: string,
+    signal: AbortSignal,
+  ): Promise<Dispatcher.ResponseData> {
+    return this.#send(url, { method: "POST", body }, headers, signal, this.timeoutMs);
+  }
+
+  async #send(
+    url: URL,
+    request: Pick<Dispatcher.RequestOptions, "method" | "body">,
+    headers: Record<string, string>,
+    signal: AbortSignal,
+    silenceMs: number,
+  ): Promise<Dispatcher.ResponseData> {
     const dispatcher = await this.#dispatcherFor(proxyFor(url));
     const sent = dispatcher.request({
-      method: "GET",
+      ...request,
       origin: url.origin,
       path: url.pathname + url.search,
       headers: { "user-agent": "express-pypi", ...headers },

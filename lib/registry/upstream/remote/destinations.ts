@@ -1,3 +1,4 @@
+import { retryTime } from "../../../outbound/connections.js";
 import { upstreamFailed } from "./failures.js";
 
 const LONGEST_PAUSE_MS = 60_000;
@@ -22,11 +23,9 @@ export class Destinations {
   }
 
   /** Takes note of a 429. */
-  pause({ origin }: URL, retryAfter = "0"): void {
+  pause({ origin }: URL, retryAfter = ""): void {
     const now = Date.now();
-    const until = /^\d+$/.test(retryAfter)
-      ? now + Number(retryAfter) * 1000
-      : Date.parse(retryAfter);
+    const until = retryTime(retryAfter);
     if (until > now) this.#pausedUntil.set(origin, Math.min(until, now + LONGEST_PAUSE_MS));
   }
 
