@@ -62,6 +62,14 @@ export async function restore(
     meter.step(entries.length);
   }
 
+  const end = await storage.lastPosition();
+  for (const kind of kinds.filter(({ rules }) => rules.followsJournal)) {
+    for (const { id, value } of await (kind as RecordKind<{ position: number }>).all(storage)) {
+      if (value.position <= end) continue;
+      await commit({ putRecords: [kind.record(id, { ...value, position: end })] });
+    }
+  }
+
   await commit({ deleteRecords: [RESTORE_MARKER] });
   return reportOf(manifest);
 }
