@@ -59,6 +59,7 @@ export type {
 } from "./schemas/manage.js";
 export type { ObservationFilter, ObservationInfo } from "./schemas/observation.js";
 export type { Publisher, PublisherInput } from "./schemas/publisher.js";
+export type { WebhookInfo } from "./schemas/webhooks.js";
 export type { RuleInfo } from "./schemas/rules.js";
 
 // The storage contract, for those who write adapters.

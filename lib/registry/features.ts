@@ -16,6 +16,7 @@ import { observations } from "./reports/observations.js";
 import { provenance } from "./trust/provenance/provenance.js";
 import { publishers } from "./trust/publishers/publishers.js";
 import { upstream } from "./upstream/upstream.js";
+import { webhooks } from "./webhooks/webhooks.js";
 
 /** Every feature. One that needs another's state comes after it. */
 const FEATURES = {
@@ -32,6 +33,7 @@ const FEATURES = {
   upstream,
   downloads,
   indexes,
+  webhooks,
 };
 
 type Features = typeof FEATURES;

@@ -59,6 +59,8 @@ const calls: {
   removeRule: ({ rules }, { id }) => rules.remove(id),
   advisoryStatus: ({ advisories }) => advisories.status(),
   syncAdvisories: ({ advisories }, _, request) => advisories.sync(request),
+  listWebhooks: ({ webhooks }) => webhooks.list(),
+  retryWebhook: ({ webhooks }, { id }, request) => webhooks.retry(id, request),
   switchProvenance: ({ provenance }, _, { enabled }) => provenance.setEnabled(enabled),
 };
 

@@ -35,6 +35,7 @@ import {
 import { exactly, usernameSchema } from "./parts.js";
 import { publisherInputSchema, publisherSchema } from "./publisher.js";
 import { ruleRequestSchema, ruleSchema } from "./rules.js";
+import { webhookInfoSchema, webhookRetrySchema } from "./webhooks.js";
 
 /** One operation of the management API. The router and the OpenAPI document are both made from it. */
 export interface Endpoint {
@@ -172,6 +173,12 @@ export const manageEndpoints = {
   syncAdvisories: endpoint("post", "/manage/advisories/sync", "Catch up with OSV's folder now", {
     input: advisorySyncRequestSchema,
     output: advisorySyncSchema,
+  }),
+  listWebhooks: endpoint("get", "/manage/webhooks", "List webhooks, with their deliveries", {
+    output: Type.Array(webhookInfoSchema),
+  }),
+  retryWebhook: endpoint("post", "/manage/webhooks/:id/retry", "Retry a failing webhook now", {
+    input: webhookRetrySchema,
   }),
   switchProvenance: endpoint("put", "/manage/provenance", "Switch the integrity API on or off", {
     input: exactly({ enabled: Type.Boolean() }),

@@ -139,6 +139,9 @@ const ROWS = [
   ["GET /manage/rules", "operator", 200],
   ["POST /manage/rules", "operator", 201, json(RULE)],
   ["DELETE /manage/rules/:id", "operator", 204],
+  ["GET /manage/webhooks", "operator", 200],
+  // Only one who may retry learns that there is no such webhook.
+  ["POST /manage/webhooks/:id/retry", "operator", 404],
   ["GET /manage/advisories", "operator", 200],
   // Only one who may sync learns that this index follows no folder.
   ["POST /manage/advisories/sync", "operator", 501],

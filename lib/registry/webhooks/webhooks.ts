@@ -1,0 +1,112 @@
+import { type Static, type TObject, Type } from "@sinclair/typebox";
+import { webhookOptionsSchema, webhookRetrySchema } from "../../schemas/webhooks.js";
+import type { WebhookInfo } from "../../schemas/webhooks.js";
+import type { Caller } from "../access/caller.js";
+import { requireOperator, requireTokenScope } from "../access/permissions.js";
+import { adapterOf, type Deployment, type Index } from "../kernel/deployment.js";
+import { inputCheck, optionError, quote, RegistryError } from "../kernel/errors.js";
+import type { Feature, FeatureState } from "../kernel/feature.js";
+import type { Scheduler } from "../kernel/jobs.js";
+import { unchanged } from "../kernel/record-kind.js";
+import { transact } from "../kernel/transaction.js";
+import { type Endpoint, endpointsOf, shownUrl } from "./endpoint.js";
+import { Outbox } from "./outbox.js";
+import { PROGRESS, type Progress } from "./progress.js";
+
+/** The webhooks that the options name. For operators. */
+export interface WebhookOperations {
+  /** Shows each one's state and latest deliveries, in the order of the options. */
+  list(): Promise<WebhookInfo[]>;
+  /**
+   * Has one that is failing or off try again now. With `skip`, it gives up the message that failed,
+   * and goes on with the next.
+   */
+  retry(id: string, request?: { skip?: boolean | undefined }): Promise<void>;
+}
+
+/** What the feature keeps. */
+export interface WebhooksState extends FeatureState {
+  readonly outboxes: readonly Outbox[];
+}
+
+const checkRetry = inputCheck("retry request", webhookRetrySchema);
+
+const options = {
+  webhooks: Type.Optional(
+    Type.Array(webhookOptionsSchema, { description: "Where the journal's events are sent." }),
+  ),
+};
+
+function start(
+  deployment: Deployment,
+  { webhooks: given = [] }: Static<TObject<typeof options>>,
+  { jobs }: { jobs: Scheduler },
+): WebhooksState {
+  if (given.length > 0 && deployment.adapter === undefined) {
+    throw optionError("webhooks needs storage that it can write to");
+  }
+  const endpoints = endpointsOf(given, Object.keys(deployment.events.declared));
+  const outboxes = endpoints.map((endpoint) => new Outbox(deployment, endpoint, jobs));
+  return { outboxes, ready: () => Promise.all(outboxes.map((outbox) => outbox.progress())) };
+}
+
+function infoOf(endpoint: Endpoint, progress: Progress | undefined): WebhookInfo {
+  const { id, format, events } = endpoint;
+  const { position = null, retryAt, isOff, deliveries = [] } = progress ?? {};
+  return {
+    id,
+    url: shownUrl(endpoint),
+    format,
+    events: events && [...events],
+    state: isOff ? "off" : retryAt === undefined ? "active" : "failing",
+    position,
+    nextAttemptAt: retryAt === undefined ? null : new Date(retryAt).toISOString(),
+    deliveries: [...deliveries],
+  };
+}
+
+function retry(deployment: Deployment, caller: Caller, id: string, skip = false): Promise<void> {
+  return transact(deployment, caller, `webhook ${id}`, async (adapter) => {
+    const stored = await PROGRESS.get(adapter, id);
+    if (stored === undefined || (!stored.value.isOff && stored.value.retryAt === undefined)) {
+      if (!skip) return { result: undefined };
+      throw new RegistryError("conflict", "That webhook is not failing, so nothing was skipped.");
+    }
+    const { isOff, ...rest } = stored.value;
+    const next = { ...rest, retryAt: Date.now(), ...(skip && { skip: rest.deliveries[0]?.id }) };
+    const change = { expect: [unchanged(stored)], putRecords: [PROGRESS.record(id, next)] };
+    return { result: undefined, change };
+  });
+}
+
+/** Sends the journal's events to other services. Webhooks belong to the deployment. */
+export const webhooks = {
+  options,
+  recordKinds: [PROGRESS],
+  start,
+  operations: (
+    { deployment }: Index,
+    caller: Caller,
+    { outboxes }: WebhooksState,
+  ): { readonly webhooks: WebhookOperations } => ({
+    webhooks: {
+      async list() {
+        requireOperator(caller, "see webhooks");
+        return Promise.all(
+          outboxes.map(async ({ endpoint }) =>
+            infoOf(endpoint, (await PROGRESS.get(adapterOf(deployment), endpoint.id))?.value),
+          ),
+        );
+      },
+      async retry(id, request = {}) {
+        requireOperator(caller, "retry a webhook");
+        requireTokenScope(caller);
+        const { skip } = checkRetry(request);
+        const outbox = outboxes.find(({ endpoint }) => endpoint.id === id);
+        if (!outbox) throw new RegistryError("not_found", `There is no webhook ${quote(`${id}`)}.`);
+        await retry(deployment, caller, id, skip);
+        outbox.wake();
+      },
+    },
+  }),
+} satisfies Feature;

@@ -1,0 +1,74 @@
+import { type Static, Type } from "@sinclair/typebox";
+import { enumeration, exactly, indexField, textOrNull, wholeNumber } from "./parts.js";
+
+const FORMATS = ["standard", "slack"] as const;
+
+/** One item of the `webhooks` option. */
+export const webhookOptionsSchema = exactly({
+  url: Type.String({
+    format: "uri",
+    pattern: "^https?://",
+    "x-expected": "an http(s) URL",
+    description: "Where events are posted.",
+  }),
+  secret: Type.Optional(
+    Type.String({
+      pattern: "^whsec_[A-Za-z0-9+/]{22,}={0,2}$",
+      "x-expected": "whsec_ and then at least 16 bytes in base64, as from openssl rand -base64 32",
+      description: "Signs each request. Only Slack does without one.",
+    }),
+  ),
+  events: Type.Optional(
+    Type.Array(Type.String(), { minItems: 1, description: "The names of the events to send." }),
+  ),
+  format: Type.Optional(enumeration(FORMATS, { default: "standard" })),
+  allowHttp: Type.Optional(
+    Type.Boolean({ default: false, description: "Allows plain http beyond loopback." }),
+  ),
+});
+/** Where events are sent, and which. */
+export type WebhookOptions = Static<typeof webhookOptionsSchema>;
+
+const deliverySchema = exactly({
+  id: Type.String({ description: "The `webhook-id` header." }),
+  position: Type.Integer({ description: "That of its first journal entry." }),
+  action: Type.String(),
+  project: textOrNull(),
+  index: indexField,
+  outcome: enumeration(["delivered", "failed", "skipped"]),
+  attempts: wholeNumber,
+  at: Type.String({ description: "When the last attempt ended." }),
+  status: Type.Unsafe<number | null>({
+    type: ["integer", "null"],
+    description: "The HTTP status of the last answer, or null if there was none.",
+  }),
+  error: textOrNull({ description: "Why the last attempt failed, if it did." }),
+});
+/** One message to a webhook, and how sending it has gone. */
+export type WebhookDelivery = Static<typeof deliverySchema>;
+
+/** How a webhook is doing. */
+export const webhookInfoSchema = exactly({
+  id: Type.String(),
+  url: Type.String({ description: "Without credentials or query, and for Slack without a path." }),
+  format: enumeration(FORMATS),
+  events: Type.Unsafe<string[] | null>({
+    type: ["array", "null"],
+    items: { type: "string" },
+    description: "The events that it gets, or null for all.",
+  }),
+  state: enumeration(["active", "failing", "off"], { description: "A 410 turns it off." }),
+  position: Type.Unsafe<number | null>({
+    type: ["integer", "null"],
+    description: "The journal is dealt with up to here. Null until a server has started with it.",
+  }),
+  nextAttemptAt: textOrNull({ description: "When a failed message is sent again." }),
+  deliveries: Type.Array(deliverySchema, { description: "The latest, newest first." }),
+});
+/** How a webhook is doing, in whichever process. It holds no secret. */
+export type WebhookInfo = Static<typeof webhookInfoSchema>;
+
+/** How to go on with a webhook that is failing or off. */
+export const webhookRetrySchema = exactly({
+  skip: Type.Optional(Type.Boolean({ description: "Gives up the message that failed." })),
+});
