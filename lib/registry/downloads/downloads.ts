@@ -104,11 +104,8 @@ export const downloads = {
     },
     async audit(request = {}) {
       requireOperator(caller, "audit the index");
-      return (await queries()).audit(
-        await Catalog.open(index, caller),
-        recording,
-        checkAudit(request),
-      );
+      const checked = checkAudit(request);
+      return (await queries()).audit(await Catalog.open(index, caller), recording, checked);
     },
   }),
 } satisfies Feature;

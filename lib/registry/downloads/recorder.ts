@@ -38,6 +38,7 @@ export class Recorder {
   #isGathering = false;
   #running: Promise<unknown> = Promise.resolve();
   #next: Promise<boolean> | undefined;
+  #closed: Promise<void> | undefined;
 
   constructor(
     adapter: Adapter,
@@ -74,15 +75,19 @@ export class Recorder {
 
   /** Writes all that was noted before this call, and says whether that worked. It never rejects. */
   flush(): Promise<boolean> {
-    return (this.#next ??= this.#running.then(() => {
+    return (this.#next ??= this.#running.then<boolean>(() => {
       this.#next = undefined;
       return (this.#running = this.#writeWaiting());
-    }) as Promise<boolean>);
+    }));
   }
 
-  async close(): Promise<void> {
-    if (this.#closing.signal.aborted) return void (await this.#running);
+  /** Writes what is waiting, and stops the timer. */
+  close(): Promise<void> {
     this.#closing.abort();
+    return (this.#closed ??= this.#writeLast());
+  }
+
+  async #writeLast(): Promise<void> {
     const deadline = performance.now() + CLOSING_PATIENCE_MS;
     while (!(await this.flush())) {
       if (performance.now() > deadline) {
@@ -144,7 +149,6 @@ export class Recorder {
         for (const { tallies } of this.#batch.rows) this.#tallies -= tallies.length;
         this.#batch = undefined;
       }
-      return true;
       if (this.#dropped > 0)
         this.#warn({}, "some downloads were not recorded: too many came at once");
       return true;

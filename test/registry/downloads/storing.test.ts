@@ -7,6 +7,7 @@ import { createRegistry } from "../../../lib/index.js";
 import { Recorder } from "../../../lib/registry/downloads/recorder.js";
 import { buildWheel } from "../../../lib/testing/distributions.js";
 import { countedAdapter } from "../../support/counted.js";
+import { freshStorage } from "../../support/storages.js";
 import { DAY_MS, passTime } from "../upstream/fake-index.js";
 import { PIP, startRecording, totalOf } from "./support.js";
 
@@ -123,6 +124,16 @@ describe("when storage fails", () => {
   });
 });
 
+test("a burst past that limit is reported even when storage works", async () => {
+  const { note, flush, warnings } = recorderOn(memoryAdapter());
+  for (let at = 0; at < 25_003; at += 1)
+    note({ user: `${at % 500}`, userAgent: `pip/${Math.floor(at / 500)}` });
+
+  expect(await flush()).toBe(true);
+
+  expect(warnings).toEqual([{ dropped: 3 }]);
+});
+
 describe("rows", () => {
   test("made-up installers fill only their sender's row, in however many processes and batches", async () => {
     const storage = memoryAdapter();
@@ -176,7 +187,7 @@ describe("rows", () => {
   });
 
   test("expire after keepDays, at once for readers and then from storage", async () => {
-    const storage = memoryAdapter();
+    const storage = await freshStorage();
     const [early, late] = [recorderOn(storage), recorderOn(storage)];
     for (let user = 0; user < 30; user += 1) {
       for (const release of ["1", "1.1", "2"]) early.note({ release, user: `user ${user}` });
