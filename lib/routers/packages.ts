@@ -63,8 +63,8 @@ async function sendDownload(
   if (range) headers["Content-Range"] = `bytes ${range.start}-${range.end}/${size}`;
   if (request.method === "HEAD") return void response.writeHead(status, headers).end();
 
+  const recording = await site.features.downloads.recording;
   const onStart = (): (() => void) | undefined => {
-    const { recording } = site.features.downloads;
     const onEnd = recording?.begin(catalog, download, request.headers["user-agent"]);
     // A range tells who fetched the file, but is no download of it.
     return range ? undefined : onEnd;

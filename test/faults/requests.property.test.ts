@@ -13,7 +13,7 @@ import { BOUNDARY, FORM_TYPE, formOf, join, part, wheelOf } from "./forms.js";
 async function start() {
   const spoolDir = scratchFolder();
   // With one slot, an upload that kept it would fail the next.
-  const index = await startIndex({ spoolDir, limits: { uploadsInFlight: 1 } });
+  const index = await startIndex({ spoolDir, limits: { uploadsInFlight: 1 }, downloads: true });
   const { origin } = new URL(index.url);
   const auth = bearer(await index.token("alice", { operator: true }));
   const ask = (method, path, headers, body) =>

@@ -17,10 +17,8 @@ import type { Deployment, Index } from "../kernel/deployment.js";
 import { inputCheck, optionError } from "../kernel/errors.js";
 import type { Feature, FeatureState } from "../kernel/feature.js";
 import type { Scheduler } from "../kernel/jobs.js";
-import { Recording } from "./recording.js";
-import { ROW } from "./rows.js";
-import { TOTALS } from "./totals.js";
-import { RECEIPT } from "./writer.js";
+import { RECEIPT, ROW, TOTALS } from "./kinds.js";
+import type { Recording } from "./recording.js";
 
 /** What is held, and who fetched it. */
 export interface DownloadOperations {
@@ -36,13 +34,13 @@ export interface DownloadOperations {
 
 /** What the feature keeps. It is empty while the option is off. */
 export interface DownloadsState extends FeatureState {
-  readonly recording?: Recording;
+  readonly recording?: Promise<Recording>;
 }
 
 const DEFAULT_KEEP_DAYS = 90;
 const EXPIRE_EVERY_MS = 6 * 3_600_000;
 
-const queries = (): Promise<typeof import("./queries.js")> => import("./queries.js");
+const lazy = (): Promise<typeof import("./lazy.js")> => import("./lazy.js");
 
 const checkFilter = inputCheck("upstream filter", upstreamFilterSchema);
 const checkAudit = inputCheck("audit request", auditRequestSchema);
@@ -75,13 +73,15 @@ function start(
     throw optionError("downloads needs storage that it can write to; put this one in sources");
   }
   const { keepDays = DEFAULT_KEEP_DAYS } = given === true ? {} : given;
-  const recording = new Recording(adapter, settings.logger, keepDays);
+  const recording = lazy().then(
+    ({ Recording }) => new Recording(adapter, settings.logger, keepDays),
+  );
   jobs.add({
     name: "expire-downloads",
     everyMs: EXPIRE_EVERY_MS,
-    run: async (signal) => (await queries()).expire(adapter, recording.firstDay, signal),
+    run: async (signal) => (await lazy()).expire(adapter, (await recording).firstDay, signal),
   });
-  return { recording, close: () => recording.close() };
+  return { recording, close: async () => (await recording).close() };
 }
 
 /** The record of downloads, and the audit that draws on it. They belong to the deployment. */
@@ -95,17 +95,18 @@ export const downloads = {
     { recording }: DownloadsState,
   ): DownloadOperations => ({
     downloads: {
-      list: async (request) => (await queries()).listDownloads(index, caller, recording, request),
+      list: async (request) =>
+        (await lazy()).listDownloads(index, caller, await recording, request),
     },
     async listUpstream(filter = {}) {
       requireOperator(caller, "list cached upstream files");
       const { project } = checkFilter(filter);
-      return (await queries()).listCached(index.deployment, project && normalizeName(project));
+      return (await lazy()).listCached(index.deployment, project && normalizeName(project));
     },
     async audit(request = {}) {
       requireOperator(caller, "audit the index");
       const checked = checkAudit(request);
-      return (await queries()).audit(await Catalog.open(index, caller), recording, checked);
+      return (await lazy()).audit(await Catalog.open(index, caller), await recording, checked);
     },
   }),
 } satisfies Feature;

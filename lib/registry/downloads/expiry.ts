@@ -1,8 +1,7 @@
 import type { Adapter, StoredRecord } from "../../storage/index.js";
 import { type RecordKind, unchanged } from "../kernel/record-kind.js";
+import { RECEIPT, TOTALS } from "./kinds.js";
 import { scanRows } from "./scan.js";
-import { TOTALS } from "./totals.js";
-import { RECEIPT } from "./writer.js";
 
 /** Deletes all that is about the days before `firstDay`. It is safe to repeat, and to break off. */
 export async function expire(

@@ -3,7 +3,7 @@ import { adapterOf, type Deployment } from "../kernel/deployment.js";
 import { splitKey } from "../kernel/index-storage.js";
 import { scanRecords } from "../kernel/many-records.js";
 import { eachCached } from "./cached-files.js";
-import { TOTALS } from "./totals.js";
+import { TOTALS } from "./kinds.js";
 
 /** One version that is stored here. */
 export interface Holding {

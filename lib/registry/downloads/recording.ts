@@ -6,9 +6,10 @@ import { indexField } from "../kernel/deployment.js";
 import type { FeatureState } from "../kernel/feature.js";
 import type { Logger } from "../kernel/host.js";
 import { daysAgo } from "./days.js";
+import { TOTALS } from "./kinds.js";
 import { Recorder } from "./recorder.js";
 import { type Holder, holderIn, isSameHolder } from "./rows.js";
-import { CHART_DAYS, TOTALS } from "./totals.js";
+import { CHART_DAYS } from "./totals.js";
 
 /** Whole downloads on each of the last few days, today last. */
 export interface Trend {

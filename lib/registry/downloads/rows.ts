@@ -1,6 +1,5 @@
 import { createHash } from "node:crypto";
 import type { ProjectRow } from "../../storage/index.js";
-import { RecordKind } from "../kernel/record-kind.js";
 import { type Installer, OTHER_INSTALLER } from "./installer.js";
 
 /** Whose file was sent. */
@@ -34,12 +33,6 @@ export interface Row {
   readonly tokenId: string | null;
   readonly tallies: Tally[];
 }
-
-/**
- * Its id is `<project>/<release>/<day>/<hash of who>`. A write thus touches only the small rows of
- * those who have just fetched, and a question about a project or a release reads only its own.
- */
-export const ROW = new RecordKind<Row>("download", { backup: "bookkeeping", cache: "never" });
 
 /** A row's callers choose their `User-Agent`, so past this many tallies new installers are `other`. */
 const MOST_TALLIES = 64;

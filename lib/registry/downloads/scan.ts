@@ -1,7 +1,8 @@
 import type { Adapter } from "../../storage/index.js";
 import type { Stored } from "../kernel/record-kind.js";
 import { giveWay } from "../kernel/slices.js";
-import { ROW, type Row, rowPrefix } from "./rows.js";
+import { ROW } from "./kinds.js";
+import { type Row, rowPrefix } from "./rows.js";
 
 const PAGE_SIZE = 500;
 /** After a jump, a few rows tell whether to read on. */

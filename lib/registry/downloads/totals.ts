@@ -1,4 +1,3 @@
-import { RecordKind } from "../kernel/record-kind.js";
 import { daysAgo } from "./days.js";
 import { type Holder, isSameHolder, type Row } from "./rows.js";
 
@@ -17,12 +16,6 @@ export interface Totals {
   readonly lastDay: string;
   readonly series: readonly Series[];
 }
-
-/** Its id is the project's name. Every project that has rows has one, so it also lists those. */
-export const TOTALS = new RecordKind<Totals>("download-totals", {
-  backup: "bookkeeping",
-  cache: "never",
-});
 
 /** New totals with some rows of their project added, and without the days that no chart shows. */
 export function mergedTotals(stored: Totals | undefined, rows: readonly Row[]): Totals {

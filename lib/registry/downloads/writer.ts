@@ -3,16 +3,11 @@ import { setTimeout } from "node:timers/promises";
 import pLimit from "p-limit";
 import type { Adapter, Expectation, StoredRecord } from "../../storage/index.js";
 import { RegistryError } from "../kernel/errors.js";
-import { RecordKind } from "../kernel/record-kind.js";
+import type { RecordKind } from "../kernel/record-kind.js";
 import { daysAgo } from "./days.js";
-import { mergedRow, ROW, type Row, rowId } from "./rows.js";
-import { mergedTotals, TOTALS } from "./totals.js";
-
-/** The last batch that one process stored. Its id is chosen at random by that process. */
-export const RECEIPT = new RecordKind<{ batch: number; lastDay: string }>("download-receipt", {
-  backup: "bookkeeping",
-  cache: "never",
-});
+import { RECEIPT, ROW, TOTALS } from "./kinds.js";
+import { mergedRow, type Row, rowId } from "./rows.js";
+import { mergedTotals } from "./totals.js";
 
 /** Rows to add to those in storage. A process numbers its batches, and writes them in order. */
 export interface Batch {

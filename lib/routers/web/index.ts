@@ -95,7 +95,7 @@ function projectHandler(site: Site): Route["handle"] {
       filesPage: pageNumber(query, "files"),
       historyPage: query.has("history") ? pageNumber(query, "history") : undefined,
     };
-    const trend = await site.features.downloads.recording?.trendOf(catalog, view);
+    const trend = await (await site.features.downloads.recording)?.trendOf(catalog, view);
     await sendPage(catalog, request, response, {
       subject: trend ? { key: view.key, stamp: `${view.stamp} ${trend.stamp}` } : view,
       variant: `web ${frameKey(site)} ${path} ${JSON.stringify(choice)}`,

@@ -1,0 +1,20 @@
+import { RecordKind, type RecordRules } from "../kernel/record-kind.js";
+import type { Row } from "./rows.js";
+import type { Totals } from "./totals.js";
+
+const BOOKKEEPING: RecordRules = { backup: "bookkeeping", cache: "never" };
+
+/**
+ * Its id is `<project>/<release>/<day>/<hash of who>`. A write thus touches only the small rows of
+ * those who have just fetched, and a question about a project or a release reads only its own.
+ */
+export const ROW = new RecordKind<Row>("download", BOOKKEEPING);
+
+/** Its id is the project's name. Every project that has rows has one, so it also lists those. */
+export const TOTALS = new RecordKind<Totals>("download-totals", BOOKKEEPING);
+
+/** The last batch that one process stored. Its id is chosen at random by that process. */
+export const RECEIPT = new RecordKind<{ batch: number; lastDay: string }>(
+  "download-receipt",
+  BOOKKEEPING,
+);
