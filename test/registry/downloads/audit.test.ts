@@ -126,6 +126,16 @@ test("malware that was fetched before its name became ours is kept apart from ou
   expect(namesakes).toEqual([{ project: "lib", advisories: ["MAL-2030-1"] }]);
 });
 
+test("a blocked version keeps its fetchers and its chart, and a refusal adds to neither", async () => {
+  const index = await startIncident({ policy: { malware: true } });
+
+  await index.fetch(LIB_2, await index.token("dave")).expect(403);
+
+  const [{ fetchedBy }] = (await index.registry.audit()).findings;
+  expect(fetchedBy.map(({ user }) => user)).toEqual(["carol", "bob"]);
+  expect((await openPage(index, "/project/lib/2.0/", "downloads")).text).toContain("3 in the last");
+});
+
 test("with recording off it still lists what is held, quarantined or not", async () => {
   const { registry } = await startIncident({ downloads: false });
   await registry.setStatus("acme-utils", "quarantined");
