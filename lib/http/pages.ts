@@ -19,6 +19,8 @@ export interface Rendered {
   readonly serial?: number;
   /** A browser shows it. Its Back button would bring back even a `no-cache` page without asking. */
   readonly isForPeople?: boolean;
+  /** It depends on who asks, even where anyone may read. */
+  readonly isPersonal?: boolean;
 }
 
 /** Says what a page is made from, and how to render it. */
@@ -148,7 +150,7 @@ async function prepare(
   mountUrl?: string,
   outdated?: Body,
 ): Promise<Prepared> {
-  const { body: given, contentType, serial, isForPeople } = rendered;
+  const { body: given, contentType, serial, isForPeople, isPersonal } = rendered;
   const pieces = typeof given === "string" ? [{ text: () => given }] : given;
   const filled =
     mountUrl === undefined ? pieces : withMount(pieces, escapeFor(contentType, mountUrl));
@@ -159,9 +161,10 @@ async function prepare(
   const unchangedHeaders: Record<string, string> = {
     ETag: etag,
     Vary: VARY,
-    "Cache-Control": readsArePrivate(index)
-      ? `private, ${isForPeople ? "no-store" : "no-cache"}`
-      : "no-cache",
+    "Cache-Control":
+      isPersonal || readsArePrivate(index)
+        ? `private, ${isForPeople ? "no-store" : "no-cache"}`
+        : "no-cache",
   };
   for (const name of serial === undefined ? [] : index.settings.serviceNames) {
     unchangedHeaders[`X-${headerSpelling(name)}-Last-Serial`] = String(serial);

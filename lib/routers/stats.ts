@@ -8,9 +8,11 @@ import { type Rendered, sendPage } from "../http/pages.js";
 import type { Area, Route, SendError, Site } from "../http/site.js";
 import { type Sizes, sizesOf } from "../registry/index.js";
 import type { Stats } from "../schemas/stats.js";
-import { frameKey, htmlErrors } from "./web/layout.js";
+import { htmlErrors } from "./web/error-page.js";
+import { frameKey } from "./web/layout.js";
 import { statsPage } from "./web/stats-page.js";
 import { stylesheetRoute } from "./web/stylesheet.js";
+import { viewedBy } from "./web/viewer.js";
 
 const JSON_TYPE = "application/json";
 
@@ -33,12 +35,13 @@ function statsHandler(site: Site): Route["handle"] {
     const catalog = await openCatalog(site, request);
     const list = await catalog.projects();
     const isJson = asksForJson(request);
+    const viewed = viewedBy(site, request, catalog.caller);
     await sendPage(catalog, request, response, {
       subject: list,
-      variant: `stats ${isJson ? "json" : `html ${frameKey(site)} ${site.baseUrl}`}`,
+      variant: `stats ${isJson ? "json" : `html ${frameKey(viewed)} ${site.baseUrl}`}`,
       async render() {
         const sizes = await sizesOf(list);
-        return isJson ? statsJson(sizes) : statsPage(site, request, sizes);
+        return isJson ? statsJson(sizes) : statsPage(viewed, request, sizes);
       },
     });
   };

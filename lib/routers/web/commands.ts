@@ -5,7 +5,9 @@ import { isClosed } from "../../registry/index.js";
 import { type Content, type Markup, markup } from "./html.js";
 
 /** What Poetry calls this index in the lines to paste. */
-const SOURCE_NAME = "private";
+export const SOURCE_NAME = "private";
+
+const MAKE_A_TOKEN = markup`<a href="account/">Make an API token</a>`;
 
 /** The index's absolute URL, with all that a shell could act on percent-encoded: Host is the client's. */
 export function indexUrlOf(site: Site, request: Request): string {
@@ -47,7 +49,7 @@ export function publishHelp(site: Site, indexUrl: string): Content {
   const twine = `twine upload --username __token__ --repository-url ${legacy} dist/*`;
   return markup`<section id="publish">
     <h2>Publish</h2>
-    <p class="note">Ask whoever runs this index for an API token, and put it in the variable
+    <p class="note">${site.web.forms ? MAKE_A_TOKEN : "Ask whoever runs this index for an API token"}, and put it in the variable
       <code>TOKEN</code>. Build your project into <code>dist/</code>, then upload it.</p>
     ${tool("twine", command(`TWINE_PASSWORD="$TOKEN" ${twine}`))}
     ${tool("uv", command(`UV_PUBLISH_TOKEN="$TOKEN" uv publish --publish-url ${legacy}`))}
@@ -71,11 +73,13 @@ function credentialsHelp({ index }: Site, indexUrl: string): Markup {
     <pre class="paste"><code>${boxed(`machine ${host} login ${login}`)}</code></pre>`;
 }
 
-function tool(name: string, lines: Markup): Markup {
+/** Lines to paste, under the name of their client. */
+export function tool(name: string, lines: Markup): Markup {
   return markup`<h3 class="tool">${name}</h3>${lines}`;
 }
 
-function command(...lines: string[]): Markup {
+/** Lines for a shell, which one click selects. */
+export function command(...lines: string[]): Markup {
   const shown = lines.map((line, index) => [
     index > 0 && "\n",
     markup`<code>${boxed(line)}</code>`,
@@ -88,7 +92,8 @@ function boxed(line: string): Content {
   return line.split(" ").map((text, index) => [index > 0 && " ", markup`<span>${text}</span>`]);
 }
 
-function word(text: string): string {
+/** Text as one word of a shell. */
+export function word(text: string): string {
   return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 }
 

@@ -10,12 +10,14 @@ import {
 } from "../../registry/index.js";
 import { AUDIT_PATH, auditHandler } from "./audit-page.js";
 import { indexUrlOf } from "./commands.js";
+import { htmlErrors } from "./error-page.js";
 import { homePage } from "./home-page.js";
 import { indexesFor } from "./indexes.js";
-import { frameKey, htmlErrors, linksFrom } from "./layout.js";
+import { frameKey, linksFrom } from "./layout.js";
 import { pageNumber } from "./paging.js";
 import { projectPage } from "./project/index.js";
 import { stylesheetRoute } from "./stylesheet.js";
+import { viewedBy } from "./viewer.js";
 
 const PROJECT_PATHS = [
   "/project/:project/",
@@ -54,9 +56,10 @@ function homeHandler(site: Site): Route["handle"] {
       query: query.get("q")?.trim() ?? "",
       page: pageNumber(query, "page"),
     };
+    const viewed = viewedBy(site, request, catalog.caller);
     await sendPage(catalog, request, response, {
       subject: list,
-      variant: `web ${frameKey(site)} ${indexesFor(site, catalog.caller).length} ${JSON.stringify(choice)}`,
+      variant: `web ${frameKey(viewed)} ${indexesFor(site, catalog.caller).length} ${JSON.stringify(choice)}`,
       async render() {
         // The order is cached apart from the page, which differs by number and Host.
         const found = choice.query
@@ -67,7 +70,7 @@ function homeHandler(site: Site): Route["handle"] {
               () => recentlyReleased(list),
               (rows) => 8 * rows.length,
             );
-        return homePage(site, linksFrom(site, request), catalog.caller, list, found, choice);
+        return homePage(viewed, linksFrom(site, request), catalog.caller, list, found, choice);
       },
     });
   };
@@ -96,11 +99,12 @@ function projectHandler(site: Site): Route["handle"] {
       historyPage: query.has("history") ? pageNumber(query, "history") : undefined,
     };
     const trend = await (await site.features.downloads.recording)?.trendOf(catalog, view);
+    const viewed = viewedBy(site, request, catalog.caller);
     await sendPage(catalog, request, response, {
       subject: trend ? { key: view.key, stamp: `${view.stamp} ${trend.stamp}` } : view,
-      variant: `web ${frameKey(site)} ${path} ${JSON.stringify(choice)}`,
+      variant: `web ${frameKey(viewed)} ${path} ${JSON.stringify(choice)}`,
       render: () =>
-        projectPage(site, catalog, linksFrom(site, request), view, release, { ...choice, trend }),
+        projectPage(viewed, catalog, linksFrom(site, request), view, release, { ...choice, trend }),
     });
   };
 }

@@ -1,12 +1,11 @@
 import type { Request } from "express";
-import { STATUS_CODES } from "node:http";
-import { sendRefusal } from "../../http/errors.js";
 import { linkTo } from "../../http/links.js";
 import type { Rendered } from "../../http/pages.js";
-import type { SendError, Site } from "../../http/site.js";
+import type { Site } from "../../http/site.js";
 import { LONGEST_QUERY, MAIN } from "../../registry/index.js";
 import { type Content, type Markup, markup } from "./html.js";
 import { STYLESHEET_PATH } from "./stylesheet.js";
+import { ACCOUNT_PATH, type ViewedSite } from "./viewer.js";
 
 /** Gives the link from the page being rendered to a path under the mount. */
 export type Link = (path: string) => string;
@@ -18,7 +17,9 @@ export interface PageParts {
   readonly banner: Content;
   readonly body?: Content;
   /** The path of the page, if the header links to it. */
-  readonly current?: "/" | "/stats/";
+  readonly current?: "/" | "/stats/" | typeof ACCOUNT_PATH;
+  /** What it adds to the `head`. */
+  readonly head?: Content;
 }
 
 /** Whether there is a web router. Without one, the stats page has nothing to link to. */
@@ -32,9 +33,9 @@ function policyOf({ web }: Site): string {
 
 const titleOf = ({ web }: Site): string => web.title ?? "Python packages";
 
-/** What sets one router's pages apart. Routers share the registry's cache, so each key needs it. */
-export function frameKey({ neighbours, web }: Site): string {
-  return `${neighbours.length} ${JSON.stringify(web)}`;
+/** All that the frame depends on. Routers and viewers share one cache, so each page's key needs it. */
+export function frameKey({ neighbours, web, viewer }: ViewedSite): string {
+  return JSON.stringify([neighbours.length, web, viewer]);
 }
 
 const LOGO = markup`<svg viewBox="0 0 24 24" width="24" height="24" aria-hidden="true"><path d="M12 2.5 20.5 7v10L12 21.5 3.5 17V7zM3.5 7l8.5 4.5L20.5 7M12 11.5v10"/></svg>`;
@@ -45,7 +46,12 @@ export function linksFrom(site: Site, request: Request): Link {
 }
 
 /** A whole page. */
-export function renderPage(site: Site, link: Link, parts: PageParts): Rendered & { body: string } {
+export function renderPage(
+  site: ViewedSite,
+  link: Link,
+  parts: PageParts,
+): Rendered & { body: string } {
+  const { manage, isSignedIn } = site.viewer ?? {};
   const { html } = markup`<!doctype html>
     <html lang="en">
     <head>
@@ -54,17 +60,18 @@ export function renderPage(site: Site, link: Link, parts: PageParts): Rendered &
       <meta name="viewport" content="width=device-width, initial-scale=1">
       <meta name="color-scheme" content="light dark">
       <title>${parts.title && `${parts.title} · `}${site.index.name !== MAIN && `${site.index.name} · `}${titleOf(site)}</title>
-      <link rel="stylesheet" href="${link(STYLESHEET_PATH)}">
+      <link rel="stylesheet" href="${link(STYLESHEET_PATH)}">${parts.head}
     </head>
     <body>
       ${isBrowsable(site) && header(site, link, parts)}
       <main id="content">
-        <div class="banner"><div class="frame">${parts.banner}</div></div>
+        <div class="banner"><div class="frame">${manage && markup`<a class="manage" href="${manage}">Manage</a>`}${parts.banner}</div></div>
         <div class="frame">${parts.body}</div>
       </main>
     </body>
     </html>`;
-  return { body: html, contentType: "text/html; charset=utf-8", isForPeople: true };
+  const contentType = "text/html; charset=utf-8";
+  return { body: html, contentType, isForPeople: true, isPersonal: isSignedIn };
 }
 
 /** The search box. */
@@ -77,7 +84,7 @@ export function searchForm(link: Link, query = ""): Markup {
   </form>`;
 }
 
-function header(site: Site, link: Link, { current }: PageParts): Markup {
+function header(site: ViewedSite, link: Link, { current }: PageParts): Markup {
   const { index, neighbours, web } = site;
   const item = (path: string, label: string): Markup =>
     markup`<a href="${link(path)}"${path === current && markup` aria-current="page"`}>${label}</a>`;
@@ -87,25 +94,14 @@ function header(site: Site, link: Link, { current }: PageParts): Markup {
     <a class="skip" href="#content">Skip to content</a>
     <a class="brand" href="${web.homeUrl ?? link("/")}">${LOGO}${titleOf(site)}${isNamed && markup`<span class="badge plain">${index.name}</span>`}</a>
     ${current !== "/" && searchForm(link)}
-    <nav aria-label="Site">${item("/", "Projects")}${toIndexes} ${item("/stats/", "Stats")}</nav>
+    <nav aria-label="Site">${item("/", "Projects")}${toIndexes} ${item("/stats/", "Stats")}${accountItem(site, link, current === ACCOUNT_PATH)}</nav>
   </div></header>`;
 }
 
-const TOKEN_HINT = markup`Reload the page. If the browser asks, give <code>__token__</code> as the
-  user name and an API token as the password.`;
-
-/** Sends refusals as pages. A 401 keeps its challenge, so a browser asks for credentials. */
-export function htmlErrors(site: Site): SendError {
-  return (request, response, error) => {
-    const status = error.status;
-    const title = status === 401 ? "Sign in to see this index" : STATUS_CODES[status];
-    const hint = site.index.adapter ? TOKEN_HINT : "Sign in, then reload the page.";
-    const { body, contentType } = renderPage(site, linksFrom(site, request), {
-      title,
-      banner: markup`<h1>${title}</h1>
-        <p class="lead">${status === 401 ? hint : error.message}</p>`,
-      body: status === 401 && site.index.adapter && markup`<p class="note">${error.message}</p>`,
-    });
-    sendRefusal(request, response, error, { contentType, body });
-  };
+/** A page that does not know its viewer links to the account, which asks them to sign in. */
+function accountItem({ web, viewer }: ViewedSite, link: Link, isCurrent: boolean): Content {
+  if (viewer?.signIn !== undefined) return markup` <a href="${viewer.signIn}">Sign in</a>`;
+  const label = viewer?.isSignedIn === false ? "Sign in" : "Account";
+  const current = isCurrent && markup` aria-current="true"`;
+  return web.forms && markup` <a href="${link(ACCOUNT_PATH)}"${current}>${label}</a>`;
 }

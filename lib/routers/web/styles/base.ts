@@ -44,7 +44,7 @@ time, data { white-space: nowrap; }
   display: flex; flex-wrap: wrap; align-items: center; gap: 0.6rem 2rem;
   min-height: 3.75rem; padding-block: 0.6rem;
 }
-.top nav { display: flex; gap: 1.1rem; margin-left: auto; }
+.top nav { display: flex; flex-wrap: wrap; gap: 0 1.1rem; margin-left: auto; }
 .top nav a { color: var(--muted); padding: 0.3rem 0; }
 .top nav a[aria-current] { color: var(--text); box-shadow: 0 2px var(--accent); }
 .brand { display: flex; align-items: center; gap: 0.5rem; color: var(--text); font-weight: 700; }
@@ -70,6 +70,10 @@ time, data { white-space: nowrap; }
 .banner {
   padding: clamp(1.5rem, 4vw, 2.25rem) 0; border-bottom: 1px solid var(--line);
   background: var(--raised);
+}
+.manage {
+  float: right; margin: 0.15rem 0 0.25rem 1rem; padding: 0.35rem 0.9rem; border: 1px solid var(--field);
+  border-radius: 6px; background: var(--page); font-weight: 600; text-decoration: none;
 }
 .banner .version { color: var(--muted); font-weight: 400; }
 .banner .facts { margin-top: 0.6rem; }

@@ -1,0 +1,62 @@
+import type { Request } from "express";
+import { STATUS_CODES } from "node:http";
+import { sendRefusal } from "../../http/errors.js";
+import { searchOf } from "../../http/links.js";
+import type { SendError, Site } from "../../http/site.js";
+import type { RegistryError } from "../../registry/index.js";
+import { markup } from "./html.js";
+import { linksFrom, type PageParts, renderPage } from "./layout.js";
+import { signInLink } from "./viewer.js";
+
+const TOKEN_HINT = markup`Reload the page. If the browser asks, give <code>__token__</code> as the
+  user name and an API token as the password.`;
+
+/**
+ * Sends refusals as pages. A visitor who must sign in goes to `web.loginUrl`. Without one the 401
+ * keeps its challenge, so a browser asks for credentials.
+ */
+export function htmlErrors(site: Site): SendError {
+  return (request, response, error) => {
+    const signIn =
+      error.status === 401 &&
+      canSignIn(request) &&
+      signInLink(site, request, request.path + searchOf(request));
+    if (signIn && request.method !== "POST") {
+      const headers = { Location: signIn, "Cache-Control": "no-store", "Content-Length": 0 };
+      return void response.writeHead(302, headers).end();
+    }
+    const parts = signIn ? signedOut(signIn) : refusal(site, error);
+    const { body, contentType } = renderPage(site, linksFrom(site, request), parts);
+    // A 401 would bring up the browser's own prompt.
+    sendRefusal(request, response, error, { contentType, body, ...(signIn && { status: 403 }) });
+  };
+}
+
+/** Whoever sent credentials must hear that they are wrong, and no installer can use a login page. */
+function canSignIn({ headers }: Request): boolean {
+  const isInstaller =
+    headers.accept?.includes("application/vnd.pypi.") ||
+    /^(pip|uv|poetry|twine)\//i.test(headers["user-agent"] ?? "");
+  return headers.authorization === undefined && !isInstaller;
+}
+
+/** A redirect would lose what was typed in the form. */
+function signedOut(signIn: string): PageParts {
+  return {
+    title: "You are signed out",
+    banner: markup`<h1>You are signed out</h1>
+      <p class="lead">Nothing was changed. <a href="${signIn}" target="_blank">Sign in in a new tab</a>,
+        then reload this one to send the form again.</p>`,
+  };
+}
+
+function refusal({ index }: Site, { status, message }: RegistryError): PageParts {
+  const title = status === 401 ? "Sign in to see this index" : STATUS_CODES[status];
+  const hint = index.adapter ? TOKEN_HINT : "Sign in, then reload the page.";
+  return {
+    title,
+    banner: markup`<h1>${title}</h1>
+      <p class="lead">${status === 401 ? hint : message}</p>`,
+    body: status === 401 && index.adapter && markup`<p class="note">${message}</p>`,
+  };
+}
