@@ -7,7 +7,10 @@ import { quote } from "./errors.js";
 import type { MetadataFile, MetadataSearch } from "./metadata-search.js";
 import { bufferedReader, type RandomAccess } from "./random-access.js";
 
-const inflateRaw = promisify(zlib.inflateRaw);
+const inflateInPool = promisify(zlib.inflateRaw);
+
+/** Up to this size, handing a file to another thread takes longer than inflating it. */
+const SMALL_FILE_BYTES = 64 * 1024;
 
 const DIRECTORY_ENTRY_SIGNATURE = 0x02014b50;
 
@@ -100,6 +103,28 @@ export async function readFromZip(
   return { path: metadata.fileName, bytes };
 }
 
+/** One file of a zip. Reading it checks its size and CRC. */
+export interface ZipMember {
+  readonly path: string;
+  readonly size: number;
+  read(): Promise<Buffer>;
+}
+
+/** Every entry of a zip, for one who will read many small files in order. */
+export async function* membersOf(content: RandomAccess): AsyncGenerator<ZipMember> {
+  // The directory and the files lie far apart, so each has a window of its own.
+  const open = async (): Promise<[yauzl.ZipFile, ZipReader]> => {
+    const reader = new ZipReader(content);
+    const options = { autoClose: false };
+    return [await yauzl.fromRandomAccessReaderPromise(reader, content.size, options), reader];
+  };
+  const [[directory], files] = [await open(), await open()];
+  for await (const entry of entriesOf(directory)) {
+    const read = (): Promise<Buffer> => extract(...files, entry);
+    yield { path: entry.fileName, size: entry.uncompressedSize, read };
+  }
+}
+
 /** Stops at the count, since yauzl reports the end on a timer that a user's test may have faked. */
 async function* entriesOf(zip: yauzl.ZipFile): AsyncGenerator<yauzl.Entry> {
   let left = zip.entryCount;
@@ -124,9 +149,16 @@ async function extract(zip: yauzl.ZipFile, reader: ZipReader, entry: yauzl.Entry
   const bytes =
     entry.compressionMethod === 0
       ? Buffer.from(stored)
-      : await inflateRaw(stored, { maxOutputLength: uncompressedSize + 1 }).catch(() => undefined);
+      : await inflate(stored, uncompressedSize).catch(() => undefined);
   if (bytes?.length !== uncompressedSize || zlib.crc32(bytes) !== entry.crc32) {
     throw new Error(`${name} does not match its recorded size and CRC`);
   }
   return bytes;
+}
+
+async function inflate(stored: Buffer, size: number): Promise<Buffer> {
+  const options = { maxOutputLength: size + 1 };
+  return size > SMALL_FILE_BYTES
+    ? inflateInPool(stored, options)
+    : zlib.inflateRawSync(stored, options);
 }

@@ -3,7 +3,7 @@ import os from "node:os";
 import path from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { runCommand, startServe } from "../support/command.js";
-import { dumpOf, malwareRecord, manyRecords, startOsvFolder } from "../support/osv-folder.js";
+import { malwareRecord, manyRecords, plainDumpOf, startOsvFolder } from "../support/osv-folder.js";
 import { bearer } from "../support/start-index.js";
 
 const COUNT = 20_000;
@@ -14,7 +14,7 @@ test(
   { timeout: 400_000 },
   async () => {
     const osv = await startOsvFolder(manyRecords(COUNT));
-    const dump = await dumpOf(osv.records.values());
+    const dump = plainDumpOf(osv.records.values());
     osv.answers.set("all.zip", dump);
     const data = await mkdtemp(path.join(os.tmpdir(), "express-pypi-sync-"));
     const config = path.join(data, "config.json");
@@ -70,7 +70,7 @@ test(
     for (const [damaged, cause] of [
       [dump.subarray(0, dump.length / 2), "all.zip is damaged"],
       [Buffer.from(dump).fill(0, 100_000, 101_000), "is damaged"],
-      [await dumpOf(some), `lacks ${COUNT - 9} of our ${COUNT + 1} records`],
+      [plainDumpOf(some), `lacks ${COUNT - 9} of our ${COUNT + 1} records`],
     ]) {
       osv.answers.set("all.zip", damaged);
       // A record that leaves the list has the dump read.

@@ -3,13 +3,17 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { buffer } from "node:stream/consumers";
 import yazl from "yazl";
+import { writeZip } from "../../lib/testing/archive-writers.js";
+
+const fileOf = (record) => [`${record.id}.json`, JSON.stringify(record)];
+
+/** A dump that is not compressed, which is far quicker to make. */
+export const plainDumpOf = (records) => writeZip(Object.fromEntries([...records].map(fileOf)));
 
 /** A zip of records, as OSV's dump. */
-export function dumpOf(records, options = {}) {
+export function dumpOf(records) {
   const zip = new yazl.ZipFile();
-  for (const record of records) {
-    zip.addBuffer(Buffer.from(JSON.stringify(record)), `${record.id}.json`, options);
-  }
+  for (const [name, text] of [...records].map(fileOf)) zip.addBuffer(Buffer.from(text), name);
   zip.end();
   return buffer(zip.outputStream);
 }

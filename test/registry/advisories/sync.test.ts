@@ -5,7 +5,7 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { memoryAdapter } from "../../../adapters/memory/index.js";
 import { createRegistry } from "../../../lib/index.js";
 import { eachRecord } from "../../../lib/storage/index.js";
-import { dumpOf, malwareRecord, startOsvFolder } from "../../support/osv-folder.js";
+import { dumpOf, malwareRecord, plainDumpOf, startOsvFolder } from "../../support/osv-folder.js";
 import { osvRecord } from "../../support/osv.js";
 
 const LATER = "2026-04-01T00:00:00Z";
@@ -135,7 +135,7 @@ describe("a record that leaves the folder", () => {
   });
 });
 
-const whole = await dumpOf(recordsOf(3), { compress: false });
+const whole = plainDumpOf(recordsOf(3));
 const altered = Buffer.from(whole.toString("latin1").replace('["1.0"]', '["7.0"]'), "latin1");
 const cutOff = (response) =>
   response.writeHead(200, { "content-length": 999 }).write("PK", () => response.destroy());
@@ -148,7 +148,7 @@ test.each([
   ["all.zip", "was answered with status 302", 302],
   ["all.zip", "could not be fetched", cutOff],
   ["all.zip", "is damaged: it cannot be read as a zip", whole.subarray(0, -30)],
-  ["all.zip", "is damaged: it cannot be read (wrong checksum)", altered],
+  ["all.zip", "does not match its recorded size and CRC", altered],
   ["all.zip", "holds no OSV records", await dumpOf([])],
 ])("when %s %s, nothing is lost and operators see why", async (name, cause, answer) => {
   const { folder, sync, status, storage } = await setUp();

@@ -1,9 +1,7 @@
-import { createReadStream } from "node:fs";
-import { readdir, stat } from "node:fs/promises";
+import { type FileHandle, open, readdir, readFile, stat } from "node:fs/promises";
 import path from "node:path";
-import type { Readable } from "node:stream";
-import { crc32 } from "node:zlib";
-import getRawBody from "raw-body";
+import { Readable } from "node:stream";
+import type { RandomAccess } from "../../../python/random-access.js";
 import { quote, RegistryError } from "../../kernel/errors.js";
 
 /** One thing found while reading, with where it was found. */
@@ -36,7 +34,7 @@ export async function* readOsvPath(location: string): AsyncGenerator<OsvEntry> {
   }
   if (stats.isDirectory()) yield* readFolder(location);
   else if (isZip(location)) yield* readZip(location);
-  else yield* readDocument(location, async () => createReadStream(location), { named: true });
+  else yield* readJsonFile(location, true);
 }
 
 async function* readFolder(folder: string): AsyncGenerator<OsvEntry> {
@@ -46,22 +44,36 @@ async function* readFolder(folder: string): AsyncGenerator<OsvEntry> {
     if (isHidden(entry.name)) continue;
     if (entry.isDirectory()) yield* readFolder(location);
     else if (isZip(entry.name)) yield* readZip(location);
-    else if (isJson(entry.name))
-      yield* readDocument(location, async () => createReadStream(location));
+    else if (isJson(entry.name)) yield* readJsonFile(location);
   }
 }
 
-/** Reads the records in a zip. Given a descriptor, it reads that, and leaves it open. */
-export async function* readZip(location: string, descriptor?: number): AsyncGenerator<OsvEntry> {
-  const { default: yauzl } = await import("yauzl");
+async function* readZip(location: string): AsyncGenerator<OsvEntry> {
+  const file = await open(location).catch((error: Error) => error);
+  if (file instanceof Error) return yield unreadable(location, file);
   try {
-    const zip = await (descriptor === undefined
-      ? yauzl.openPromise(location)
-      : yauzl.fromFdPromise(descriptor, { autoClose: false }));
-    for await (const entry of zip.eachEntry()) {
-      if (!isJson(entry.fileName) || isHidden(entry.fileName)) continue;
-      const open = (): Promise<Readable> => zip.openReadStreamPromise(entry);
-      yield* readDocument(`${location}/${entry.fileName}`, open, { checksum: entry.crc32 });
+    yield* readOpenZip(location, file);
+  } finally {
+    await file.close();
+  }
+}
+
+/** Reads the records in a zip, and leaves it open. */
+export async function* readOpenZip(location: string, file: FileHandle): AsyncGenerator<OsvEntry> {
+  const { membersOf } = await import("../../../python/zip.js");
+  try {
+    const { size } = await file.stat();
+    const content: RandomAccess = {
+      size,
+      async open({ start, end } = { start: 0, end: size - 1 }) {
+        const wanted = Buffer.allocUnsafe(end + 1 - start);
+        const { bytesRead } = await file.read(wanted, 0, wanted.length, start);
+        return Readable.from(wanted.subarray(0, bytesRead));
+      },
+    };
+    for await (const member of membersOf(content)) {
+      if (!isJson(member.path) || isHidden(member.path)) continue;
+      yield* readDocument(`${location}/${member.path}`, member);
     }
   } catch (error) {
     const fault = `it cannot be read as a zip (${(error as Error).message})`;
@@ -69,28 +81,27 @@ export async function* readZip(location: string, descriptor?: number): AsyncGene
   }
 }
 
+async function* readJsonFile(location: string, named = false): AsyncGenerator<OsvEntry> {
+  const stats = await stat(location).catch((error: Error) => error);
+  if (stats instanceof Error) return yield unreadable(location, stats);
+  // A device has no size, and may never end.
+  if (!stats.isFile())
+    return yield { origin: location, fault: "it is a pipe, a device or a link to a folder" };
+  yield* readDocument(location, { size: stats.size, read: () => readFile(location) }, named);
+}
+
 async function* readDocument(
   origin: string,
-  open: () => Promise<Readable>,
-  { named = false, checksum }: { named?: boolean; checksum?: number } = {},
+  file: { readonly size: number; read(): Promise<Buffer> },
+  named = false,
 ): AsyncGenerator<OsvEntry> {
-  let entry: OsvEntry;
-  let stream: Readable | undefined;
-  try {
-    stream = await open();
-    const bytes = await getRawBody(stream, { limit: LARGEST_FILE_BYTES });
-    // yauzl does not check it, and a changed digit would name another version.
-    if (checksum !== undefined && crc32(bytes) !== checksum) throw new Error("wrong checksum");
-    entry = parseDocument(origin, bytes);
-  } catch (error) {
-    const { type, message } = error as Error & { type?: string };
-    entry =
-      type === "entity.too.large"
-        ? { origin, fault: `it is larger than ${LARGEST_FILE_BYTES} bytes` }
-        : { origin, fault: `it cannot be read (${message})`, damaged: true };
-  } finally {
-    stream?.destroy();
+  if (file.size > LARGEST_FILE_BYTES) {
+    return yield { origin, fault: `it is larger than ${LARGEST_FILE_BYTES} bytes` };
   }
+  const entry = await file.read().then(
+    (bytes) => parseDocument(origin, bytes),
+    (error: Error) => unreadable(origin, error),
+  );
   if (!("record" in entry)) return yield entry;
 
   const document = entry.record;
@@ -109,6 +120,10 @@ export function parseDocument(origin: string, bytes: Buffer): OsvEntry {
   } catch (error) {
     return { origin, fault: `it cannot be read as JSON in UTF-8 (${(error as Error).message})` };
   }
+}
+
+function unreadable(origin: string, { message }: Error): OsvEntry {
+  return { origin, fault: `it cannot be read (${message})`, damaged: true };
 }
 
 function looksLikeOsv(value: unknown): boolean {

@@ -7,7 +7,8 @@ import type { Readable } from "node:stream";
 import getRawBody from "raw-body";
 import { basicAuthorization, Connections } from "../../../../outbound/connections.js";
 import { quote, RegistryError } from "../../../kernel/errors.js";
-import { LARGEST_FILE_BYTES, type OsvEntry, parseDocument, readZip } from "../osv-files.js";
+import { giveWay } from "../../../kernel/slices.js";
+import { LARGEST_FILE_BYTES, type OsvEntry, parseDocument, readOpenZip } from "../osv-files.js";
 
 const SILENCE_MS = 30_000;
 const LARGEST_DUMP_BYTES = 2 * 1024 ** 3;
@@ -76,7 +77,8 @@ export class OsvFolder {
       await rm(location);
       const size = await this.#read(DUMP, (body) => save(body, file));
       if (size === undefined) throw this.failure(DUMP, "is not there");
-      for await (const entry of readZip(DUMP, file.fd)) {
+      for await (const entry of readOpenZip(DUMP, file)) {
+        await giveWay();
         this.signal.throwIfAborted();
         if ("damaged" in entry) throw this.failure(entry.origin, `is damaged: ${entry.fault}`);
         yield entry;

@@ -4,7 +4,6 @@ import type { Caller } from "../../../access/caller.js";
 import { adapterOf, type Deployment } from "../../../kernel/deployment.js";
 import { findRecords } from "../../../kernel/many-records.js";
 import { RecordKind } from "../../../kernel/record-kind.js";
-import { giveWay } from "../../../kernel/slices.js";
 import { type Advisory, readAdvisory, scoreAdvisory } from "../advisory.js";
 import type { OsvEntry } from "../osv-files.js";
 import { ADVISORY, ADVISORY_INDEX, isFullBatch, storeAdvisories } from "../store.js";
@@ -107,7 +106,6 @@ export class Intake {
 
   async #store(batch: readonly Advisory[]): ReturnType<typeof storeAdvisories> {
     if (batch.length === 0) return [];
-    await giveWay();
     return storeAdvisories(this.deployment, this.caller, batch, { keepNewer: true });
   }
 }
