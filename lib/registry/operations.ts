@@ -8,8 +8,8 @@ import { readJournal } from "./projects/journal.js";
 /** All that can be done to an index on somebody's behalf. A refusal is a `RegistryError`. */
 export interface Operations extends FeatureOperations {
   /**
-   * Reads the audit log, oldest first. Pass the last position seen as `after`, and no entry is ever
-   * missed, whichever process wrote it.
+   * Reads the audit log, oldest first unless `order` says otherwise. Pass the last position seen as
+   * `after`, and no entry is ever missed, whichever process wrote it.
    */
   readJournal(request?: JournalRequest): Promise<RegistryEvent[]>;
 }

@@ -82,7 +82,7 @@ export function createRegistry(options: AnyRegistryOptions): Registry {
   const routers = new Set<string>();
   const apiOf = (served: Index): RegistryIndex => ({
     ...operationsFor(served, states, HOST),
-    as: (principal) => operationsFor(served, states, callerOf(principal, "as()")),
+    as: (principal) => operationsFor(served, states, callerOf(settings, principal, "as()")),
   });
   const named = new Map<Index, RegistryIndex>();
 

@@ -35,14 +35,26 @@ export const organizationRequestSchema = exactly({
   }),
 });
 
+const position = Type.Optional(Type.Integer({ minimum: 0, maximum: Number.MAX_SAFE_INTEGER }));
+
 /** Selects a page of the journal. */
 export const journalRequestSchema = exactly({
-  after: Type.Optional(Type.Integer({ minimum: 0, maximum: Number.MAX_SAFE_INTEGER })),
+  after: position,
+  before: position,
+  order: Type.Optional(enumeration(["oldest", "newest"], { description: "Which come first." })),
   limit: Type.Optional(Type.Integer({ minimum: 1, maximum: 1000 })),
   project: Type.Optional(projectNameSchema),
+  actor: Type.Optional(Type.String({ minLength: 1 })),
+  action: Type.Optional(Type.String({ minLength: 1, maxLength: 100 })),
+  tokenId: Type.Optional(Type.String({ minLength: 1, maxLength: 36 })),
+  since: Type.Optional(Type.String({ format: "date-time", description: "At or after this time." })),
+  until: Type.Optional(Type.String({ format: "date-time", description: "Before this time." })),
 });
 
-/** Selects up to `limit` (100) journal entries after the position `after` (0), oldest first. */
+/**
+ * Selects up to `limit` (100) journal entries between the positions `after` and `before`, oldest
+ * first unless `order` is `newest`. An entry must pass every filter that is given.
+ */
 export type JournalRequest = Lenient<Static<typeof journalRequestSchema>>;
 
 /** One entry of the journal. */
@@ -51,6 +63,7 @@ export const journalEntrySchema = exactly({
   at: Type.String(),
   action: Type.String(),
   actor: textOrNull(),
+  tokenId: Type.Optional(Type.String({ description: "The API token that was used, if any." })),
   project: textOrNull(),
   index: indexField,
   details: Type.Object({}),
@@ -133,6 +146,7 @@ export const tokenRequestSchema = exactly({
   indexes: Type.Optional(Type.Array(indexNameSchema, { minItems: 1, maxItems: 100 })),
   expiresAt: Type.Optional(Type.String({ format: "date-time" })),
   readOnly: Type.Optional(Type.Boolean()),
+  uploadOnly: Type.Optional(Type.Boolean()),
   operator: Type.Optional(Type.Boolean()),
 });
 
@@ -152,6 +166,7 @@ export const tokenInfoSchema = exactly({
     }),
   ),
   readOnly: Type.Boolean(),
+  uploadOnly: Type.Optional(Type.Boolean({ description: "Absent when it is not." })),
   operator: Type.Boolean(),
   createdAt: Type.String(),
   expiresAt: textOrNull(),

@@ -1,4 +1,5 @@
 import { type Static, type TInteger, type TOptional, Type } from "@sinclair/typebox";
+import { rightsProperties } from "./access.js";
 import { enumeration, exactly } from "./parts.js";
 
 const MiB = 1024 ** 2;
@@ -102,6 +103,7 @@ export const commonOptionsSchema = exactly({
           description: "`authenticated` closes every read route.",
         }),
       ),
+      ...rightsProperties,
     }),
   ),
   tokenSecret: Type.Optional(

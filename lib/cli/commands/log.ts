@@ -2,9 +2,11 @@ import type { Command } from "commander";
 import { once } from "node:events";
 import type { Operations, RegistryEvent } from "../../registry/index.js";
 import type { JournalRequest } from "../../schemas/manage.js";
-import { jsonFlag, wholeNumber } from "../flags.js";
+import { duration, jsonFlag, wholeNumber } from "../flags.js";
 import { formatTime, print } from "../output.js";
 import { withIndex } from "../with-registry.js";
+
+type LogFlags = JournalRequest & { json?: boolean; newestFirst?: boolean; index?: string };
 
 const PAGE_SIZE = 1000;
 
@@ -14,38 +16,55 @@ export function addLogCommand(program: Command): void {
     .command("log")
     .description("show the audit log, oldest first: position, time, who, what, project, details")
     .option("--project <name>", "only this project's entries")
+    .option("--actor <name>", "only what this user did")
+    .option("--action <name>", "only this kind of entry, such as yanked")
+    .option("--token-id <id>", "only what was done with this token")
+    .option("--since <time>", "from this time on: 2030-01-31, 2030-01-31T12:00:00Z, or an age: 7d", time)
+    .option("--until <time>", "before this time", time)
     .option("--after <position>", "only entries after this position", wholeNumber(0))
+    .option("--before <position>", "only entries before this position", wholeNumber(0))
+    .option("--newest-first", "start with the latest entry")
     .option("--limit <count>", "at most this many entries", wholeNumber(1))
     .option("--index <name>", "only this index's entries; main shows those of all")
     .addOption(jsonFlag())
-    .action(({ json, ...request }: JournalRequest & { json?: boolean }, command: Command) =>
-      withIndex(command, (index) => (json ? printAsJson : printAsLines)(entriesOf(index, request))),
-    );
+    .action(({ json, newestFirst, index: _name, ...filters }: LogFlags, command: Command) => {
+      const request: JournalRequest = { ...filters, order: newestFirst ? "newest" : "oldest" };
+      const printAll = json ? printAsJson : printAsLines;
+      return withIndex(command, (index) => printAll(entriesOf(index, request)));
+    });
+}
+
+/** A day is its start in UTC, and a duration is that long ago. The registry checks the rest. */
+function time(text: string): string {
+  if (/^\d{4}-\d\d-\d\d$/.test(text)) return `${text}T00:00:00Z`;
+  if (/^\d{4}-/.test(text)) return text;
+  return new Date(Date.now() - duration(text) * 1000).toISOString();
 }
 
 /** Reads a page at a time, no faster than it is taken, and stops once nobody is reading. */
 async function* entriesOf(
   index: Operations,
-  { project, after, limit: wanted = Infinity }: JournalRequest,
+  { limit: wanted = Infinity, ...request }: JournalRequest,
 ): AsyncGenerator<RegistryEvent> {
   const { stdout } = process;
   let isRead = true;
   stdout.once("error", () => (isRead = false));
   while (wanted > 0 && isRead) {
-    const page = await index.readJournal({ project, after, limit: Math.min(wanted, PAGE_SIZE) });
+    const page = await index.readJournal({ ...request, limit: Math.min(wanted, PAGE_SIZE) });
     yield* page;
     if (page.length < PAGE_SIZE) return;
-    after = page.at(-1)?.position;
+    request[request.order === "newest" ? "before" : "after"] = page.at(-1)?.position;
     wanted -= page.length;
     if (isRead && stdout.writableNeedDrain) await once(stdout, "drain").catch(() => undefined);
   }
 }
 
 async function printAsLines(entries: AsyncIterable<RegistryEvent>): Promise<void> {
-  for await (const { position, at, actor, action, project, index, details } of entries) {
+  for await (const entry of entries) {
+    const { position, at, actor, action, project, index, details, tokenId } = entry;
     const subject = index === undefined ? project : `${index}/${project}`;
     const fields = [position, formatTime(at), actor ?? "-", action, subject ?? "-"];
-    print([...fields, JSON.stringify(details)].join("  "));
+    print([...fields, JSON.stringify(details), ...(tokenId ? [`token ${tokenId}`] : [])].join("  "));
   }
 }
 

@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import type { TokenInfo } from "../../schemas/manage.js";
-import { actorFlag, duration, jsonFlag, list } from "../flags.js";
+import { UsageError } from "../failure.js";
+import { duration, jsonFlag, list } from "../flags.js";
 import { formatTime, note, print, printJson, printList } from "../output.js";
 import { asOperator, withRegistry } from "../with-registry.js";
 
@@ -10,6 +11,7 @@ interface CreateFlags {
   index?: string[];
   expires?: number;
   readOnly?: boolean;
+  uploadOnly?: boolean;
   operator?: boolean;
   description?: string;
   json?: boolean;
@@ -26,6 +28,7 @@ export function addTokenCommands(program: Command): void {
     .option("--index <name>", "let it write in this index; may be repeated (default: main)", list)
     .option("--expires <duration>", "how long it lives, such as 12h or 30d", duration)
     .option("--read-only", "let it install, but change nothing")
+    .option("--upload-only", "let it upload and install, but manage nothing; best for CI")
     .option("--operator", "let it do everything, to every project")
     .option("--description <text>", "what it is for")
     .addOption(jsonFlag())
@@ -39,12 +42,26 @@ export function addTokenCommands(program: Command): void {
   token
     .command("revoke")
     .description("revoke a token at once, with all that were narrowed from it")
-    .argument("<id>", "as `token list` shows it")
-    .addOption(actorFlag())
-    .action(async (id: string, _flags, command: Command) => {
-      await asOperator(command, ({ tokens }) => tokens.revoke(id));
-      note(`Revoked the token ${id}.`);
-    });
+    .argument("[id]", "as `token list` shows it")
+    .option("--user <name>", "without an id, revoke all of this user's; with one, who did it")
+    .action(revokeTokens);
+}
+
+async function revokeTokens(
+  id: string | undefined,
+  { user }: { user?: string },
+  command: Command,
+): Promise<void> {
+  if (id !== undefined) {
+    await asOperator(command, ({ tokens }) => tokens.revoke(id));
+    return note(`Revoked the token ${id}.`);
+  }
+  // The variable names whoever runs the command, and must not cost them their tokens.
+  if (user === undefined || command.getOptionValueSource("user") !== "cli") {
+    throw new UsageError("Give the id of a token, or --user NAME to revoke all of a user's.");
+  }
+  const { revoked } = await withRegistry(command, ({ tokens }) => tokens.revokeAll(user));
+  note(`Revoked ${revoked} ${revoked === 1 ? "token" : "tokens"} of ${user}.`);
 }
 
 async function createToken(flags: CreateFlags, command: Command): Promise<void> {
@@ -54,12 +71,13 @@ async function createToken(flags: CreateFlags, command: Command): Promise<void> 
     expires,
     user,
     readOnly,
+    uploadOnly,
     operator,
     description,
   } = flags;
   const expiry = (): string | undefined =>
     expires === undefined ? undefined : new Date(Date.now() + expires * 1000).toISOString();
-  const request = { user, projects, indexes, readOnly, operator, description };
+  const request = { user, projects, indexes, readOnly, uploadOnly, operator, description };
   const created = await withRegistry(
     command,
     ({ tokens }) => tokens.create({ ...request, expiresAt: expiry() }),
@@ -84,8 +102,8 @@ async function listTokens(
   });
 }
 
-function scopeOf({ operator, readOnly, projects, indexes }: TokenInfo): string {
-  const limits = [operator && "operator", readOnly && "read-only", projects?.join(",")];
+function scopeOf({ operator, readOnly, uploadOnly, projects, indexes }: TokenInfo): string {
+  const limits = [operator && "operator", readOnly && "read-only", uploadOnly && "upload-only", projects?.join(",")];
   const scope = limits.filter(Boolean).join(" ") || "user";
   return indexes ? `${scope} in ${indexes.join(",")}` : scope;
 }

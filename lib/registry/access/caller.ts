@@ -1,7 +1,9 @@
 import type { Principal } from "../kernel/host.js";
 import type { Revision } from "../kernel/record-kind.js";
+import type { Settings } from "../kernel/settings.js";
 import type { Author } from "../kernel/transaction.js";
 import type { Caveat, CaveatContext } from "./caveats.js";
+import { isMember } from "./grants.js";
 import type { Minting, TokenRecord } from "./token-record.js";
 
 /** On whose behalf a rule runs. */
@@ -32,14 +34,19 @@ export function isOperator({ isHost, principal }: Caller): boolean {
   return isHost === true || principal?.operator === true;
 }
 
-/** The same principal without an operator's powers. A copy would lose a class's getters and methods. */
-export function demoted(principal: Principal): Principal {
+/** Whether `access.operators` names a principal, or one of their groups. */
+export function isListedOperator({ access }: Settings, principal: Principal): boolean {
+  return access?.operators !== undefined && isMember(principal, access.operators);
+}
+
+/** The same principal with some fields changed. A copy would lose a class's getters and methods. */
+export function withFields(principal: Principal, fields: object): Principal {
   return new Proxy(
-    { ...principal, operator: false },
+    { ...principal, ...fields },
     {
       getPrototypeOf: () => Reflect.getPrototypeOf(principal),
       get(_copy, key): unknown {
-        const value: unknown = key === "operator" ? false : Reflect.get(principal, key);
+        const value: unknown = Reflect.get(Object.hasOwn(fields, key) ? fields : principal, key);
         return typeof value === "function" ? value.bind(principal) : value;
       },
     },
@@ -51,9 +58,19 @@ export function mintingOf({ token }: Caller): Minting | undefined {
   return token?.record.minted;
 }
 
-/** The caller that a host's hook or code named. `origin` says which, if the principal is wrong. */
-export function callerOf(principal: Principal, origin: string): Caller & { principal: Principal } {
-  const actor = principal?.username;
-  if (typeof actor === "string" && actor !== "") return { actor, principal };
-  throw new TypeError(`${origin} must give an object with a non-empty string as its username.`);
+/**
+ * The caller that a host's hook or code named, as an operator if the options list them. `origin`
+ * says which, if the principal is wrong.
+ */
+export function callerOf(
+  settings: Settings,
+  given: Principal,
+  origin: string,
+): Caller & { principal: Principal } {
+  const actor = given?.username;
+  if (typeof actor !== "string" || actor === "") {
+    throw new TypeError(`${origin} must give an object with a non-empty string as its username.`);
+  }
+  const isPromoted = given.operator !== true && isListedOperator(settings, given);
+  return { actor, principal: isPromoted ? withFields(given, { operator: true }) : given };
 }

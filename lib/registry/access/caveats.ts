@@ -1,4 +1,4 @@
-/** One restriction on a token, in any of the forms that PyPI reads, or our own for indexes. */
+/** One restriction on a token, in any of the forms that PyPI reads, or in one of our own. */
 export type Caveat =
   | { readonly kind: "period"; readonly expiresAt: number; readonly notBefore: number }
   | {
@@ -6,7 +6,15 @@ export type Caveat =
       readonly allowed: readonly string[];
     }
   | { readonly kind: "user" | "publisher"; readonly id: string }
-  | { readonly kind: "anyUser" | "unknown" };
+  | { readonly kind: "anyUser" | "unknown" | Flag };
+
+/**
+ * Caveats that are a single word. Each is heeded by the rule that it concerns:
+ * - `uploadOnly`: the token uploads and reads, and manages nothing;
+ * - `whileOperator`: it has an operator's powers only while its user is one.
+ */
+const FLAGS = ["uploadOnly", "whileOperator"] as const;
+type Flag = (typeof FLAGS)[number];
 
 /** The request that caveats are judged against. */
 export interface CaveatContext {
@@ -31,6 +39,7 @@ export const writeCaveat = {
   projectNames: (names: readonly string[]): string => JSON.stringify([1, names]),
   // A word as the tag never clashes with PyPI's numbers, and the first release refuses the token.
   indexes: (names: readonly string[]): string => JSON.stringify(["indexes", names]),
+  flag: (flag: Flag): string => JSON.stringify([flag]),
   user: (id: string): string => JSON.stringify([3, id]),
   publisher: (id: string): string => JSON.stringify([4, id, null]),
 };
@@ -44,6 +53,11 @@ export function parseCaveat(text: string): Caveat {
     return UNKNOWN;
   }
   return Array.isArray(value) ? fromTagged(value) : fromOlderForm(fieldsOf(value));
+}
+
+/** Whether a token has a caveat that is a single word. */
+export function hasFlag(caveats: readonly Caveat[], flag: Flag): boolean {
+  return caveats.some(({ kind }) => kind === flag);
 }
 
 /** The first caveat that does not hold, or `undefined` when they all do. */
@@ -71,6 +85,9 @@ function holds(caveat: Caveat, context: CaveatContext): boolean {
       return userId !== undefined;
     case "publisher":
       return caveat.id === publisherId && project !== null;
+    case "uploadOnly":
+    case "whileOperator":
+      return true;
     case "unknown":
       return false;
   }
@@ -83,6 +100,8 @@ function fromTagged([tag, first, second, ...extra]: unknown[]): Caveat {
   }
   if (tag === 4 && typeof first === "string") return { kind: "publisher", id: first };
   if (second !== undefined) return UNKNOWN;
+  const flag = FLAGS.find((word) => word === tag);
+  if (flag !== undefined && first === undefined) return { kind: flag };
   if (tag === 1 && isStrings(first)) return { kind: "projectNames", allowed: first };
   if (tag === 2 && isStrings(first)) return { kind: "projectIds", allowed: first };
   if (tag === "indexes" && isStrings(first)) return { kind: "indexes", allowed: first };

@@ -3,6 +3,14 @@ import { quote, RegistryError } from "../kernel/errors.js";
 import type { Action, ProjectFacts } from "../kernel/host.js";
 import { type Index, indexField } from "../kernel/deployment.js";
 import { type Caller, isOperator, mintingOf } from "./caller.js";
+import { hasFlag } from "./caveats.js";
+import {
+  grantedRoles,
+  isGrantedPublisher,
+  isRestricted,
+  needsGrant,
+  restrictsAny,
+} from "./grants.js";
 import {
   grantFor,
   requireIndexCoverage,
@@ -10,7 +18,8 @@ import {
   type Target,
 } from "./token-scope.js";
 
-const ROLES_THAT_MAY: Record<Exclude<Action, "read">, readonly Role[]> = {
+const ROLES_THAT_MAY: Record<Action, readonly (Role | "Reader")[]> = {
+  read: ["Owner", "Maintainer", "Reader"],
   publish: ["Owner", "Maintainer"],
   manage: ["Owner"],
 };
@@ -26,6 +35,14 @@ export function requireCredentials(caller: Caller): void {
     "unauthenticated",
     "This needs credentials. Send an API token as a Bearer token, or as the password of the user __token__.",
   );
+}
+
+/** Refuses a caller who may neither manage anything nor see how it is managed. */
+export function requireManager(caller: Caller): void {
+  requireCredentials(caller);
+  if (!isUploadOnly(caller)) return;
+  const message = "This token only uploads and reads. Use one that is not upload-only.";
+  throw new RegistryError("forbidden", message);
 }
 
 /** Refuses an anonymous caller when reading is closed. */
@@ -45,13 +62,15 @@ export function readableLineage({ lineage }: Index, caller: Caller): readonly In
 
 /** Whether an answer may depend on who asks, so that no shared cache may keep it. */
 export function readsArePrivate(index: Index): boolean {
-  return index.lineage.some(isClosed) || index.settings.access?.authorize !== undefined;
+  if (index.settings.access?.authorize !== undefined) return true;
+  return index.lineage.some((each) => isClosed(each) || restrictsAny(each));
 }
 
 /** Whether the caller reads every project, so that nothing needs asking about each. */
 export function readsEverything(index: Index, caller: Caller): boolean {
   if (isClosed(index) && mintingOf(caller)) return false;
-  return index.settings.access?.authorize === undefined || isOperator(caller);
+  if (isOperator(caller)) return true;
+  return index.settings.access?.authorize === undefined && !restrictsAny(index, caller.principal);
 }
 
 /** Whether the caller's user may do something with a project. Their token may still forbid it. */
@@ -61,6 +80,7 @@ export async function isAllowed(
   action: Action,
   target: Target,
 ): Promise<boolean> {
+  if (action === "manage" && isUploadOnly(caller)) return false;
   if (isOperator(caller)) return true;
   if (mintingOf(caller)) {
     if (grantFor(caller, target)) return action !== "manage";
@@ -70,22 +90,31 @@ export async function isAllowed(
   const project = factsOf(index, target);
   const verdict = await index.settings.access?.authorize?.(caller.principal, action, project);
   if (verdict !== undefined) return verdict === true;
-  if (action === "read" || !project.exists) return true;
-  const grant = project.roles.find(({ user }) => user === caller.principal?.username);
-  return grant !== undefined && ROLES_THAT_MAY[action].includes(grant.role);
+  const { principal } = caller;
+  const { name, exists, roles } = project;
+  if (action === "read") {
+    if (!isRestricted(index, name)) return true;
+  } else if (!exists) {
+    return !needsGrant(index, name) || isGrantedPublisher(index, principal, name);
+  }
+  const own = roles.filter(({ user }) => user === principal?.username).map(({ role }) => role);
+  const held = [...own, ...grantedRoles(index, principal, name)];
+  return held.some((role) => ROLES_THAT_MAY[action].includes(role));
 }
 
-/** Refuses a caller who can write nothing at all. */
+/** Refuses a caller who can write nothing, or nothing but uploads. */
 export function requireWriter(caller: Caller): void {
-  requireCredentials(caller);
-  if (caller.token?.record.readOnly) {
-    throw new RegistryError("forbidden", "This token is read-only. Use one that may write.");
-  }
+  requireManager(caller);
+  requireUploader(caller);
 }
 
 /** Refuses a caller who can upload nothing at all. */
 export function requireUploader(caller: Caller): void {
-  if (!mintingOf(caller)) requireWriter(caller);
+  if (mintingOf(caller)) return;
+  requireCredentials(caller);
+  if (caller.token?.record.readOnly) {
+    throw new RegistryError("forbidden", "This token is read-only. Use one that may write.");
+  }
 }
 
 /**
@@ -120,7 +149,10 @@ export async function requirePermission(
   requireIndexCoverage(caller, index.name);
   requireProjectCoverage(caller, target);
   if (await isAllowed(index, caller, action, target)) return;
-  const { name, exists } = factsOf(index, target);
+  const { name, exists: isStored } = factsOf(index, target);
+  // A name that a grant hides gets the same words whether it is in use or not.
+  const exists =
+    isStored && (!isRestricted(index, name) || (await isAllowed(index, caller, "read", target)));
   const verb = !exists ? "create" : action === "publish" ? "publish to" : "manage";
   throw new RegistryError(
     "forbidden",
@@ -131,13 +163,17 @@ export async function requirePermission(
 
 /** Refuses anyone but an operator. `what` completes "Only an operator may ...". */
 export function requireOperator(caller: Caller, what: string): void {
-  requireCredentials(caller);
+  requireManager(caller);
   if (!isOperator(caller)) throw new RegistryError("forbidden", `Only an operator may ${what}.`);
 }
 
 /** Whether reading needs credentials. */
 export function isClosed({ settings }: Index): boolean {
   return settings.access?.read === "authenticated";
+}
+
+function isUploadOnly({ token }: Caller): boolean {
+  return token !== undefined && hasFlag(token.caveats, "uploadOnly");
 }
 
 function factsOf(index: Index, target: Target): ProjectFacts {

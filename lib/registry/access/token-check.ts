@@ -1,12 +1,12 @@
 import type { Cache } from "../kernel/cache.js";
 import { adapterOf, type Deployment } from "../kernel/deployment.js";
 import { RegistryError } from "../kernel/errors.js";
-import type { Principal } from "../kernel/host.js";
 import { MAIN } from "../kernel/index-storage.js";
 import { stillStands, unchanged } from "../kernel/record-kind.js";
-import { type Caller, callerOf, demoted, type VerifiedToken } from "./caller.js";
-import { type Caveat, failedCaveat, parseCaveat } from "./caveats.js";
-import type { Grant, Minting, TokenRecord } from "./token-record.js";
+import type { Caller, VerifiedToken } from "./caller.js";
+import { type Caveat, failedCaveat, hasFlag, parseCaveat } from "./caveats.js";
+import { principalOf } from "./principals.js";
+import type { Grant, Minting } from "./token-record.js";
 import { findIssued, parseToken } from "./token-record.js";
 import { tokenUsesOf } from "./token-use.js";
 
@@ -46,7 +46,8 @@ export async function callerOfToken(
   if (failed !== undefined) throw refusal(explain(failed, context.now));
   const token = { record, caveats, revision, context };
   if (record.minted) return { actor: record.user, token };
-  const principal = await principalOf(deployment, record);
+  const isVouchedFor = !hasFlag(caveats, "whileOperator");
+  const principal = await principalOf(deployment, { ...record, isVouchedFor });
   if (principal === undefined) throw refusal("belongs to a user who is no longer known");
   tokenUsesOf(deployment).note(revision);
   return { actor: principal.username, principal, token };
@@ -76,20 +77,6 @@ async function withStandingGrants(deployment: Deployment, minted: Minting): Prom
   }
   if (grants.length === 0) throw refusal("belongs to a publisher that has been removed");
   return { ...minted, grants };
-}
-
-/** Who a user is now, for something that they set up earlier. A user who is gone is `undefined`. */
-export async function principalOf(
-  deployment: Deployment,
-  { user, operator }: Pick<TokenRecord, "user" | "operator">,
-): Promise<Principal | undefined> {
-  const resolveUser = deployment.settings.access?.resolveUser;
-  if (resolveUser === undefined) return { username: user, operator };
-  const resolved = await resolveUser(user);
-  if (!resolved) return undefined;
-  callerOf(resolved, "access.resolveUser");
-  // An operator's everyday token is no operator's token, and neither is a former operator's.
-  return resolved.operator && !operator ? demoted(resolved) : resolved;
 }
 
 function explain(failed: Caveat, now: number): string {

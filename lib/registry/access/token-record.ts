@@ -1,6 +1,8 @@
 import { createHmac, randomBytes, randomUUID } from "node:crypto";
+import type { TokenInfo } from "../../schemas/manage.js";
 import type { Publisher } from "../../schemas/publisher.js";
 import { type Adapter, type RecordKey, timestamp } from "../../storage/index.js";
+import { declareEvents, withDetails } from "../kernel/events.js";
 import { RecordKind, type Revision, type Stored } from "../kernel/record-kind.js";
 import type { Settings } from "../kernel/settings.js";
 import type { Macaroon } from "./macaroon.js";
@@ -17,6 +19,7 @@ export interface TokenRecord {
   /** Where it may write. Absent means `main`, or every index for an operator. */
   readonly indexes?: readonly string[];
   readonly readOnly: boolean;
+  readonly uploadOnly?: true;
   readonly operator: boolean;
   readonly createdAt: string;
   readonly expiresAt: string | null;
@@ -40,6 +43,13 @@ export interface Grant {
   readonly projectId: string;
   readonly publisher: Revision;
 }
+
+/** Events about tokens. None holds the token itself. */
+export const tokenEvents = declareEvents({
+  tokenCreated: withDetails<{ id: string; user: string }>(),
+  tokenRevoked: withDetails<{ id: string; user: string }>(),
+  tokenDisclosed: withDetails<{ id: string; user: string; partner: string; url: string }>(),
+});
 
 /** A token that is found to be unknown is not cached, so making one outdates nothing. */
 export const TOKEN = new RecordKind<TokenRecord>("token", {
@@ -101,6 +111,26 @@ export async function findIssued(
 /** The records to delete to kill a token, and with it all that were narrowed from it. */
 export function tokenRecordKeys(id: string): RecordKey[] {
   return [TOKEN.key(id), TOKEN_USE.key(id)];
+}
+
+/** A token as lists show it. */
+export function describeToken(record: TokenRecord, lastUsedAt: string | null): TokenInfo {
+  const { id, user, description, readOnly, operator, createdAt, expiresAt } = record;
+  const projects = record.projects && [...record.projects];
+  const where = record.indexes && { indexes: [...record.indexes] };
+  return {
+    id,
+    user,
+    description,
+    projects,
+    ...where,
+    readOnly,
+    ...(record.uploadOnly && { uploadOnly: true }),
+    operator,
+    createdAt,
+    expiresAt,
+    lastUsedAt,
+  };
 }
 
 function deriveKey(secret: string, id: string): Buffer {

@@ -3,7 +3,7 @@ import { quote, RegistryError } from "../kernel/errors.js";
 import { MAIN } from "../kernel/index-storage.js";
 import { type Caller, isOperator, mintingOf } from "./caller.js";
 import { failedCaveat } from "./caveats.js";
-import type { Grant } from "./token-record.js";
+import type { Grant, TokenRecord } from "./token-record.js";
 
 /** A project's row, or just the name of one that does not exist. */
 export type Target = ProjectRow | string;
@@ -48,4 +48,12 @@ export function requireProjectCoverage(caller: Caller, target?: Target): void {
     "forbidden",
     `This token is limited to certain projects and does not cover ${what}. Use one that does.`,
   );
+}
+
+/** A token makes and revokes only tokens that write nowhere else than it does. */
+export function requireNoWider(
+  caller: Caller,
+  { indexes, operator }: Pick<TokenRecord, "indexes" | "operator">,
+): void {
+  for (const name of indexes ?? [operator ? undefined : MAIN]) requireIndexCoverage(caller, name);
 }

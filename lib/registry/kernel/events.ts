@@ -34,6 +34,20 @@ export function declareEvents<All extends object>(
 export interface ShownEntry extends JournalEntry {
   /** The index of its project. Absent when there is no project, or only one index. */
   readonly index?: string;
+  /** The id of the API token that was used, if any. */
+  readonly tokenId?: string;
+}
+
+/** Storage has no field for the token that was used, so it is kept among the details. */
+export function storedEvent(event: NewEvent, usedToken: string | undefined): NewEvent {
+  return usedToken === undefined ? event : { ...event, details: { ...event.details, usedToken } };
+}
+
+/** Takes the token that was used out of the details again. */
+export function withTokenId(entry: JournalEntry): ShownEntry {
+  if (!("usedToken" in entry.details)) return entry;
+  const { usedToken, ...details } = entry.details;
+  return { ...entry, details, tokenId: String(usedToken) };
 }
 
 type Listener = (event: ShownEntry) => unknown;

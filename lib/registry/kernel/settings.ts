@@ -1,8 +1,10 @@
 import type { Static } from "@sinclair/typebox";
+import type { GrantOptions } from "../../schemas/access.js";
 import { commonOptionsSchema, type Limits, limitsSchema } from "../../schemas/options.js";
 import type { Adapter, Source } from "../../storage/index.js";
 import { optionError } from "./errors.js";
 import { type Authorize, type Logger, type ResolveUser, silentLogger } from "./host.js";
+import { nameMatcher } from "./name-patterns.js";
 import { checkHook, optionsCheck, requireMethods } from "./option-checks.js";
 
 /** The options that belong to no one feature. */
@@ -19,12 +21,18 @@ export interface CommonOptions extends Omit<Static<typeof commonOptionsSchema>, 
   logger?: Logger;
 }
 
+/** One of `access.grants`, with a test for its name patterns. */
+export interface GrantRule extends GrantOptions {
+  matches(name: string): boolean;
+}
+
 /** The options once checked, with their defaults filled in. */
 export interface Settings extends CommonOptions {
   readonly serviceName: string;
   /** The service's own name, then `pypi`, which is the only one that real clients know. */
   readonly serviceNames: readonly string[];
   readonly sources: readonly Source[];
+  readonly grants: readonly GrantRule[];
   readonly limits: Limits;
   readonly logger: Logger;
 }
@@ -71,6 +79,7 @@ export function resolveSettings(options: CommonOptions): Settings {
     serviceName,
     serviceNames: [...new Set([serviceName, "pypi"])],
     sources,
+    grants: (access.grants ?? []).map((grant) => ({ ...grant, matches: nameMatcher(grant.projects) })),
     limits: { ...DEFAULT_LIMITS, ...Object.fromEntries(givenLimits) },
     logger,
   };

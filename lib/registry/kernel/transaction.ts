@@ -2,7 +2,7 @@ import { scheduler } from "node:timers/promises";
 import { type Adapter, type Change, type JournalEntry, timestamp } from "../../storage/index.js";
 import { adapterOf, type Deployment, type Index, shownEntry } from "./deployment.js";
 import { RegistryError } from "./errors.js";
-import type { NewEvent } from "./events.js";
+import { type NewEvent, storedEvent } from "./events.js";
 import { projectStorageKey } from "./index-storage.js";
 import { type Revision, stillStands } from "./record-kind.js";
 
@@ -66,7 +66,7 @@ export function changeOf(
 ): Change | undefined {
   if (change === undefined && events.length === 0) return undefined;
   const at = timestamp();
-  const journal = events.map((event) => ({ at, actor, ...event }));
+  const journal = events.map((event) => ({ at, actor, ...storedEvent(event, token?.revision.id) }));
   // A token revoked during a long upload must not get its write in.
   const expect = [...(change?.expect ?? []), ...(token ? [token.revision] : [])];
   return { ...change, expect, journal };

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Change, ProjectChange } from "../../storage/index.js";
 import { type Caller, isOperator } from "../access/caller.js";
+import { isGrantedPublisher } from "../access/grants.js";
 import { isAllowed, requirePermission } from "../access/permissions.js";
 import { findInSources } from "../catalog/source-project.js";
 import { quote, RegistryError } from "../kernel/errors.js";
@@ -10,14 +11,19 @@ import { CLAIM, CLAIM_PREFIX } from "../upstream/claims.js";
 import { upstreamsOf } from "../upstream/upstream.js";
 import { type Holder, readHolders } from "./holders.js";
 
-/** The row of a project that its creator owns. `serial` is that of the name's tombstone, if any. */
+/**
+ * The row of a new project. Its creator owns it, unless a grant let them in: then their rights must
+ * end with the grant. `serial` is that of the name's tombstone, if any.
+ */
 export function newProjectRow(
+  index: Index,
   { principal }: Caller,
   name: string,
   displayName: string,
   serial: number | null,
 ): ProjectChange["row"] {
-  const roles = principal ? [{ user: principal.username, role: "Owner" as const }] : [];
+  const isOwner = principal !== undefined && !isGrantedPublisher(index, principal, name);
+  const roles = isOwner ? [{ user: principal.username, role: "Owner" as const }] : [];
   return { name, displayName, size: 0, id: randomUUID(), roles, bornAfter: serial ?? undefined };
 }
 

@@ -1,21 +1,29 @@
 import { type JournalRequest, journalRequestSchema } from "../../schemas/manage.js";
-import type { Adapter, JournalEntry, JournalQuery } from "../../storage/index.js";
+import type { JournalEntry } from "../../storage/index.js";
 import { type Caller, isOperator } from "../access/caller.js";
-import { isAllowed, requireCredentials, requireOperator } from "../access/permissions.js";
+import { isAllowed, requireManager, requireOperator } from "../access/permissions.js";
 import { projectKey } from "../catalog/lookup.js";
 import { adapterOf, type Index, shownEntry } from "../kernel/deployment.js";
-import { inputCheck, RegistryError } from "../kernel/errors.js";
+import { inputCheck, quote, RegistryError } from "../kernel/errors.js";
 import type { ShownEntry } from "../kernel/events.js";
 import { MAIN } from "../kernel/index-storage.js";
-import { othersPendingEntries } from "./pending-entries.js";
 import { ROW_ONLY } from "../kernel/releases.js";
+import { storedTime } from "../kernel/times.js";
 import { readStored } from "./change-project.js";
+import { newestFirst, oldestFirst } from "./journal-scan.js";
+import { othersPendingEntries } from "./pending-entries.js";
 
 const DEFAULT_LIMIT = 100;
-/** Storage cannot select one index's entries, so the others' are read past. */
-const SCAN_PAGE = 1000;
 
 const checkRequest = inputCheck("journal request", journalRequestSchema);
+
+/** The part of the journal that a caller may read. */
+interface Allowance {
+  readonly after: number;
+  includes(entry: JournalEntry): boolean;
+  /** Whether all that follows an entry is somebody else's. */
+  endsAt?(entry: JournalEntry): boolean;
+}
 
 /**
  * Reads the journal. An operator gets all of it from `main`, and from another index that one's part.
@@ -24,53 +32,69 @@ const checkRequest = inputCheck("journal request", journalRequestSchema);
 export async function readJournal(
   index: Index,
   caller: Caller,
-  request: JournalRequest = {},
+  given: JournalRequest = {},
 ): Promise<ShownEntry[]> {
-  requireCredentials(caller);
-  const { after = 0, limit = DEFAULT_LIMIT, project: name } = checkRequest(request);
-  const project = name === undefined ? undefined : projectKey(name);
+  requireManager(caller);
+  const request = checkRequest(given);
+  const { after = 0, before = Infinity, limit = DEFAULT_LIMIT, order } = request;
+  const project = request.project === undefined ? undefined : projectKey(request.project);
+  const matches = filterOf(index, request);
   const adapter = adapterOf(index);
+  const show = (entry: JournalEntry): ShownEntry => shownEntry(index.deployment, entry);
+  // Read before the project is, so that nothing of a later project with its name is included.
+  const end = order === "newest" ? (await adapter.lastPosition()) + 1 : Infinity;
+  const allowed = await allowanceOf(index, caller, project);
+  const isWanted = (entry: JournalEntry): boolean =>
+    allowed.includes(entry) && matches(show(entry));
+  const range = { after: Math.max(after, allowed.after), before: Math.min(before, end) };
+  const scan = { ...range, project, limit, isWanted };
+  if (order === "newest") return (await newestFirst(adapter, scan)).map(show);
+
   const entries: ShownEntry[] = [];
+  for await (const entry of oldestFirst(adapter, { ...scan, isWanted: () => true })) {
+    if (isWanted(entry)) entries.push(show(entry));
+    if (entries.length === limit || allowed.endsAt?.(entry)) break;
+  }
+  return entries;
+}
+
+/** Storage selects only by position and project, so other entries are read past. */
+function filterOf(index: Index, request: JournalRequest): (entry: ShownEntry) => boolean {
+  const { actor, action, tokenId } = request;
+  const { declared } = index.deployment.events;
+  if (action !== undefined && !Object.hasOwn(declared, action)) {
+    const message = `There is no action ${quote(action)}. The actions are ${Object.keys(declared).join(", ")}.`;
+    throw new RegistryError("invalid_request", message);
+  }
+  const since = request.since && storedTime("since", request.since);
+  const until = request.until && storedTime("until", request.until);
+  return (entry) =>
+    (index.name === MAIN || entry.index === index.name) &&
+    (actor === undefined || entry.actor === actor) &&
+    (action === undefined || entry.action === action) &&
+    (tokenId === undefined || entry.tokenId === tokenId) &&
+    (since === undefined || entry.at >= since) &&
+    (until === undefined || entry.at < until);
+}
+
+async function allowanceOf(index: Index, caller: Caller, project?: string): Promise<Allowance> {
   if (project === undefined || isOperator(caller)) {
     requireOperator(caller, "read the whole journal; name a project that you own");
-    const pageSize = index.name === MAIN || project ? limit : SCAN_PAGE;
-    for await (const stored of entriesFrom(adapter, { after, limit: pageSize, project })) {
-      const entry = shownEntry(index.deployment, stored);
-      const isWanted = index.name === MAIN || entry.index === index.name;
-      if (isWanted && entries.push(entry) === limit) break;
-    }
-    return entries;
+    return { after: 0, includes: () => true };
   }
-
   const row = await readStored(index, caller, project, ROW_ONLY);
   if (!(await isAllowed(index, caller, "manage", row))) {
     throw new RegistryError("forbidden", `Only those who manage ${project} may read its journal.`);
   }
   const { declared } = index.deployment.events;
-  const bornAfter = row.bornAfter ?? 0;
-  const hidden = await othersPendingEntries(
-    entriesFrom(adapter, { after: bornAfter, limit: DEFAULT_LIMIT, project }),
-    caller.actor,
-  );
-  const query = { after: Math.max(after, bornAfter), limit, project };
-  for await (const entry of entriesFrom(adapter, query)) {
-    if (declared[entry.action]?.shown === false || hidden.has(entry.position)) continue;
-    entries.push(shownEntry(index.deployment, entry));
-    // If the project was deleted since its row was read, what follows is somebody else's.
-    if (entries.length === limit || endsProject(entry)) break;
-  }
-  return entries;
-}
-
-async function* entriesFrom(adapter: Adapter, query: JournalQuery): AsyncGenerator<JournalEntry> {
-  for (let { after } = query; ;) {
-    const page = await adapter.readJournal({ ...query, after });
-    yield* page;
-    if (page.length < query.limit) return;
-    after = page.at(-1)?.position ?? after;
-  }
-}
-
-function endsProject({ action, details }: JournalEntry): boolean {
-  return action === "deleted" && "version" in details && details.version === null;
+  const after = row.bornAfter ?? 0;
+  const history = { after, before: Infinity, project, limit: DEFAULT_LIMIT, isWanted: () => true };
+  const hidden = await othersPendingEntries(oldestFirst(adapterOf(index), history), caller.actor);
+  return {
+    after,
+    includes: ({ action, position }) => declared[action]?.shown !== false && !hidden.has(position),
+    // The project may have been deleted since its row was read.
+    endsAt: ({ action, details }) =>
+      action === "deleted" && "version" in details && details.version === null,
+  };
 }

@@ -3,7 +3,7 @@ import { disclosureSchemaFor, type SecretMatch } from "../../../schemas/secrets.
 import { ANONYMOUS } from "../../access/caller.js";
 import type { TokenRecord } from "../../access/token-record.js";
 import { findIssued, parseToken, tokenRecordKeys } from "../../access/token-record.js";
-import { tokenEvents } from "../../access/tokens.js";
+import { tokenEvents } from "../../access/token-record.js";
 import type { Deployment } from "../../kernel/deployment.js";
 import { inputCheck, RegistryError } from "../../kernel/errors.js";
 import type { Feature } from "../../kernel/feature.js";

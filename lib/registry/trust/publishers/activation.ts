@@ -1,6 +1,6 @@
 import type { Adapter } from "../../../storage/index.js";
 import { type Caller, HOST } from "../../access/caller.js";
-import { principalOf } from "../../access/token-check.js";
+import { principalOf } from "../../access/principals.js";
 import type { Grant } from "../../access/token-record.js";
 import { adapterOf, type Index } from "../../kernel/deployment.js";
 import { RegistryError } from "../../kernel/errors.js";
@@ -62,7 +62,7 @@ async function createProject(index: Index, job: Job, pending: PublisherRecord): 
       if (!(error instanceof RegistryError && error.code === "forbidden")) throw error;
       throw cannotCreate(name, error.message);
     });
-    const row = newProjectRow(registrant, name, name, found.serial);
+    const row = newProjectRow(index, registrant, name, name, found.serial);
     const kept = found.records.filter((record) => outlivesCreation(record, registrant));
     const {
       expect,
@@ -105,6 +105,7 @@ async function registrantOf(index: Index, record: PublisherRecord): Promise<Call
   const principal = await principalOf(index.deployment, {
     user: record.createdBy,
     operator: record.byOperator,
+    isVouchedFor: true,
   });
   if (principal !== undefined) return { actor: principal.username, principal };
   throw cannotCreate(record.project, "The user who registered it is no longer known.");

@@ -11,7 +11,7 @@ import {
   TOKEN,
   tokenRecordKeys,
 } from "../../access/token-record.js";
-import { revocationOf } from "../../access/tokens.js";
+import { revocationOf } from "../../access/token-revocation.js";
 import { adapterOf, type Deployment, indexNamed } from "../../kernel/deployment.js";
 import { splitKey } from "../../kernel/index-storage.js";
 import { RecordKind } from "../../kernel/record-kind.js";

@@ -3,9 +3,10 @@ import { projectNameSchema } from "../../../schemas/parts.js";
 import type { Publisher, PublisherInput } from "../../../schemas/publisher.js";
 import { type Project, type ProjectRow, timestamp } from "../../../storage/index.js";
 import { type Caller, isOperator } from "../../access/caller.js";
+import { isRestricted } from "../../access/grants.js";
 import {
   isAllowed,
-  requireCredentials,
+  requireManager,
   requirePermission,
   requireTokenScope,
   requireWriter,
@@ -84,7 +85,11 @@ async function add(
 
   return transact(index, caller, name, async (adapter) => {
     const project = await adapter.getProject(name, ROW_ONLY);
-    if (await isHidden(index, caller, project)) throw projectNotFound(name);
+    if (await isHidden(index, caller, project)) {
+      // Whoever could not have taken the name learns nothing of whether it is in use.
+      if (isRestricted(index, name)) await requirePermission(index, caller, "publish", name);
+      throw projectNotFound(name);
+    }
     if (isLive(project)) await requirePermission(index, caller, "manage", project);
     else await requireMayCreate(index, caller, name);
     const records = await readPublishers(adapter, name);
@@ -122,7 +127,7 @@ async function add(
 }
 
 async function list(index: Index, caller: Caller, givenName: string): Promise<Publisher[]> {
-  requireCredentials(caller);
+  requireManager(caller);
   const name = projectKey(givenName);
   const project = await adapterOf(index).getProject(name, ROW_ONLY);
   if (await isHidden(index, caller, project)) return [];
@@ -135,7 +140,7 @@ async function list(index: Index, caller: Caller, givenName: string): Promise<Pu
 }
 
 async function listAll(index: Index, caller: Caller): Promise<Publisher[]> {
-  requireCredentials(caller);
+  requireManager(caller);
   const adapter = adapterOf(index);
   const projects = new Map((await adapter.listProjects()).map((row) => [row.name, row]));
   const found: Publisher[] = [];

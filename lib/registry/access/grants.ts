@@ -1,0 +1,77 @@
+import type { Members } from "../../schemas/access.js";
+import type { Deployment, Index } from "../kernel/deployment.js";
+import { optionError, quote } from "../kernel/errors.js";
+import type { Principal } from "../kernel/host.js";
+import type { GrantRule } from "../kernel/settings.js";
+
+/** A principal's groups. Hosts declare that field themselves, so it is read only at run time. */
+export function groupsOf(principal: Principal): readonly string[] {
+  const groups: unknown = Reflect.get(principal, "groups");
+  const isList = Array.isArray(groups) && groups.every((group) => typeof group === "string");
+  return isList ? groups : [];
+}
+
+/** Whether a principal is named, or is in a group that is named. */
+export function isMember(principal: Principal | undefined, { users, groups }: Members): boolean {
+  if (principal === undefined) return false;
+  if (users?.includes(principal.username)) return true;
+  return groups !== undefined && groupsOf(principal).some((group) => groups.includes(group));
+}
+
+/** The roles that grants give a principal over a name in an index. */
+export function grantedRoles(
+  index: Index,
+  principal: Principal | undefined,
+  name: string,
+): GrantRule["role"][] {
+  return index.settings.grants
+    .filter((grant) => holdsIn(index, grant) && grant.matches(name) && isMember(principal, grant))
+    .map(({ role }) => role);
+}
+
+/** Whether a grant lets a principal publish under a name in an index. */
+export function isGrantedPublisher(
+  index: Index,
+  principal: Principal | undefined,
+  name: string,
+): boolean {
+  return grantedRoles(index, principal, name).some((role) => role !== "Reader");
+}
+
+/**
+ * Whether creating a name needs a grant. One that holds in any index keeps the name in all, or a
+ * stranger could take it in a base and have it inherited.
+ */
+export function needsGrant({ settings }: Index, name: string): boolean {
+  const { access, grants } = settings;
+  return access?.newProjects === "granted" || grants.some((grant) => grant.matches(name));
+}
+
+/** Whether an index hides a name from those with no grant or role. */
+export function isRestricted(index: Index, name: string): boolean {
+  return index.settings.grants.some((grant) => restricts(index, grant) && grant.matches(name));
+}
+
+/** Whether an index may hide any name from a principal. Without one, from anybody. */
+export function restrictsAny(index: Index, principal?: Principal): boolean {
+  return index.settings.grants.some(
+    (grant) => restricts(index, grant) && !isMember(principal, grant),
+  );
+}
+
+/** Throws for a grant in an index that does not exist, which would hide nothing. */
+export function checkGrantIndexes({ settings, indexes }: Deployment): void {
+  for (const [at, grant] of settings.grants.entries()) {
+    const unknown = grant.indexes?.find((name) => !indexes.has(name));
+    if (unknown === undefined) continue;
+    throw optionError(`access.grants[${at}].indexes names ${quote(unknown)}, which is no index`);
+  }
+}
+
+function restricts(index: Index, grant: GrantRule): boolean {
+  return grant.role === "Reader" && holdsIn(index, grant);
+}
+
+function holdsIn({ name }: Index, { indexes }: GrantRule): boolean {
+  return indexes?.includes(name) ?? true;
+}

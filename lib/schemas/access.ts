@@ -1,0 +1,42 @@
+import { type Static, Type } from "@sinclair/typebox";
+import {
+  enumeration,
+  exactly,
+  indexNameSchema,
+  namePatternSchema,
+  usernameSchema,
+} from "./parts.js";
+
+const members = {
+  users: Type.Optional(Type.Array(usernameSchema)),
+  groups: Type.Optional(Type.Array(Type.String({ minLength: 1 }))),
+};
+
+const membersSchema = exactly(members, { description: "Who may do everything." });
+
+/** Some people: by their usernames, by their groups, or both. */
+export type Members = Static<typeof membersSchema>;
+
+const grantSchema = exactly({
+  ...members,
+  projects: Type.Array(namePatternSchema, { minItems: 1 }),
+  role: enumeration(["Owner", "Maintainer", "Reader"]),
+  indexes: Type.Optional(Type.Array(indexNameSchema, { minItems: 1 })),
+});
+
+/** A role that some people have in every project whose name matches. */
+export type GrantOptions = Static<typeof grantSchema>;
+
+/** The parts of the `access` option that give rights to users and groups. */
+export const rightsProperties = {
+  grants: Type.Optional(
+    Type.Array(grantSchema, { description: "Roles for users and groups, over name patterns." }),
+  ),
+  newProjects: Type.Optional(
+    enumeration(["anyone", "granted"], {
+      default: "anyone",
+      description: "With `granted`, a new name needs a grant.",
+    }),
+  ),
+  operators: Type.Optional(membersSchema),
+};
