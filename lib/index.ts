@@ -3,6 +3,7 @@ export {
   dangerRouter,
   integrityRouter,
   jsonRouter,
+  loginRouter,
   manageRouter,
   oidcRouter,
   osvRouter,
@@ -57,6 +58,7 @@ export type {
   PruneRequest,
   TokenInfo,
 } from "./schemas/manage.js";
+export type { UserInfo } from "./schemas/login.js";
 export type { ObservationFilter, ObservationInfo } from "./schemas/observation.js";
 export type { Publisher, PublisherInput } from "./schemas/publisher.js";
 export type { WebhookInfo } from "./schemas/webhooks.js";

@@ -3,6 +3,7 @@ import { readFile } from "node:fs/promises";
 import path from "node:path";
 import { optionsSchema } from "../registry/index.js";
 import { describeProblems, validator } from "../schemas/validate.js";
+import { type Hooks, importConfig, isModule } from "./config-module.js";
 import { explain, UsageError } from "./failure.js";
 import { sqliteFileOf } from "./locations.js";
 
@@ -30,15 +31,19 @@ export type Config = Static<typeof configSchema>;
 
 const checkConfig = validator(configSchema);
 
-/** Reads and checks a config file. Paths in it are relative to the file. */
-export async function readConfigFile(file: string): Promise<Config> {
+/** Reads and checks a config file, JSON or a module. Paths in it are relative to the file. */
+export async function readConfigFile(file: string): Promise<{ config: Config; hooks: Hooks }> {
   const bytes = await readFile(file).catch((error: unknown) => {
     throw new UsageError(`Cannot read the config file ${file}: ${explain(error)}`);
   });
-  const checked = checkConfig(parseJson(file, new TextDecoder().decode(bytes)));
+  const { plain, hooks } = isModule(file)
+    ? await importConfig(file, Object.keys(configSchema.properties))
+    : { plain: parseJson(file, new TextDecoder().decode(bytes)), hooks: {} };
+  const checked = checkConfig(plain);
   if (!checked.ok) throw new UsageError(`In ${file}: ${describeProblems(checked.problems)}.`);
 
-  const config = checked.value;
+  // A copy, since a module's objects may be frozen or shared.
+  const config = structuredClone(checked.value);
   const beside = (relative: string): string => path.resolve(path.dirname(file), relative);
   const sqliteFile = config.database && sqliteFileOf(config.database);
   if (sqliteFile) config.database = `sqlite:${beside(sqliteFile)}`;
@@ -50,7 +55,7 @@ export async function readConfigFile(file: string): Promise<Config> {
   if (typeof config.integrity?.trustedRoot === "string") {
     config.integrity.trustedRoot = beside(config.integrity.trustedRoot);
   }
-  return config;
+  return { config, hooks };
 }
 
 function parseJson(file: string, json: string): unknown {

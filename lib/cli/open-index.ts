@@ -36,12 +36,25 @@ export async function usingIndex<Result>(
   const storage = await storageOf(settings);
   const onError = (err: Error): void => logger.warn({ err }, "the listed bucket has a problem");
   const sources = needsSources ? await sourcesOf(settings, onError) : [];
+  const { authenticate: _forRouters, access: accessHooks, ...hooks } = settings.hooks;
   // Only a server has reason to warn that reading is public.
-  const access = { read: serves ? undefined : ("public" as const), ...settings.options.access };
+  const access = {
+    read: serves ? undefined : ("public" as const),
+    ...settings.options.access,
+    ...accessHooks,
+  };
   const { downloads = true } = settings.options;
   let registry: Registry;
   try {
-    registry = createRegistry({ ...settings.options, downloads, access, storage, sources, logger });
+    registry = createRegistry({
+      ...settings.options,
+      ...hooks,
+      downloads,
+      access,
+      storage,
+      sources,
+      logger,
+    });
   } catch (error) {
     throw error instanceof TypeError ? new UsageError(error.message) : error;
   }

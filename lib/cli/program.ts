@@ -12,6 +12,7 @@ import { addAdvisoryCommands, addObservationCommands } from "./commands/reports.
 import { addRuleCommands } from "./commands/rules.js";
 import { addServeCommand } from "./commands/serve.js";
 import { addTokenCommands } from "./commands/tokens.js";
+import { addUserCommands } from "./commands/users.js";
 import { addProvenanceCommand, addPublisherCommands } from "./commands/trust.js";
 import { reportFailure } from "./failure.js";
 import { note } from "./output.js";
@@ -47,7 +48,7 @@ function createProgram(): Command {
     .option("--data <dir>", "folder for the SQLite database and the files (default: ./data)")
     .option("--database <url>", "postgres://…, mysql://… or sqlite:FILE, in place of --data's")
     .option("--files <url>", "s3://bucket/prefix, in place of --data's")
-    .option("--config <file>", "JSON file with the library's options")
+    .option("--config <file>", "JSON file or .mjs module with the library's options")
     .configureHelp({ showGlobalOptions: true, subcommandTerm: (command) => command.name() })
     .configureOutput({ outputError: (text) => note(text.trim().replaceAll("\n", " ")) })
     .addHelpText("after", EPILOGUE)
@@ -55,6 +56,7 @@ function createProgram(): Command {
 
   addServeCommand(program);
   addTokenCommands(program);
+  addUserCommands(program);
   addImportCommand(program);
   addReleaseCommands(program);
   addProjectCommands(program);

@@ -1,6 +1,7 @@
 import path from "node:path";
 import type { PlainOptions } from "../registry/index.js";
 import { type Config, readConfigFile } from "./config-file.js";
+import type { Hooks } from "./config-module.js";
 import { UsageError } from "./failure.js";
 
 /** The flags that say where and how an index runs, whether typed or from variables. */
@@ -25,6 +26,7 @@ export interface Settings {
   readonly metrics: boolean;
   /** What goes to `createRegistry`. */
   readonly options: PlainOptions;
+  readonly hooks: Hooks;
 }
 
 /** Reads the config file, if there is one, and lays the flags over it. */
@@ -33,7 +35,8 @@ export async function loadSettings(flags: IndexFlags): Promise<Settings> {
     // An unset shell variable must not come to mean this folder, or every address.
     if (flags[name] === "") throw new UsageError(`--${name} is empty.`);
   }
-  const config = flags.config === undefined ? {} : await readConfigFile(flags.config);
+  const { config, hooks }: { config: Config; hooks: Hooks } =
+    flags.config === undefined ? { config: {}, hooks: {} } : await readConfigFile(flags.config);
   const { data, database, files, listing, host, port, quiet, metrics, ...options } = config;
   const folder = path.resolve(flags.data ?? data ?? "data");
 
@@ -57,6 +60,7 @@ export async function loadSettings(flags: IndexFlags): Promise<Settings> {
     quiet: flags.quiet ?? quiet ?? false,
     metrics: flags.metrics ?? metrics ?? false,
     options,
+    hooks,
   };
 }
 

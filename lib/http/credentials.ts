@@ -1,6 +1,7 @@
 import type { Request } from "express";
-import { ANONYMOUS, callerOf, Catalog, isClosed, RegistryError } from "../registry/index.js";
+import { ANONYMOUS, Catalog, isClosed, RegistryError } from "../registry/index.js";
 import { announceCaller } from "./callers.js";
+import { LoginCookies } from "./login-cookies.js";
 import type { Site } from "./site.js";
 
 const TOKEN_USER = "__token__";
@@ -12,22 +13,27 @@ interface Credentials {
 }
 
 /**
- * Opens the catalog for whoever is calling: by one of our tokens, or else by `authenticate`. A route
- * whose POST only reads says so with `isWrite`.
+ * Opens the catalog for whoever is calling: by one of our tokens, by their session, or else by
+ * `authenticate`. A route whose POST only reads says so with `isWrite`.
  */
 export function openCatalog(
-  { index, authenticate }: Site,
+  { index, authenticate, features }: Site,
   request: Request,
   { isWrite = request.method !== "GET" && request.method !== "HEAD" } = {},
 ): Promise<Catalog> {
-  return Catalog.open(index, async (byToken) => {
+  return Catalog.open(index, async (identify) => {
     const credentials = credentialsOf(request);
     if (isWrite) refuseAmbientCredentials(request, credentials);
-    const tokenCaller = credentials && (await byToken(credentials.secret));
+    const tokenCaller = credentials && (await identify.byToken(credentials.secret));
     if (tokenCaller) return announceCaller(request, tokenCaller);
 
+    const { signIn } = features.login;
+    const session = signIn && !isWrite && new LoginCookies(signIn.baseUrl, request).session;
+    const person = session && (await identify.bySession(session));
+    if (person) return announceCaller(request, person);
+
     const principal = await authenticate?.(request);
-    if (principal) return announceCaller(request, callerOf(principal, "authenticate"));
+    if (principal) return announceCaller(request, await identify.byHost(principal));
     // A public index ignores what a proxy in front of it may have asked for, unless meant for us.
     const areNeeded = isWrite || isClosed(index);
     if (credentials === undefined || !(areNeeded || credentials.user === TOKEN_USER))

@@ -2,8 +2,9 @@ import getRawBody from "raw-body";
 import { Connections } from "./connections.js";
 import { ProxyError } from "./proxies.js";
 
-const TIMEOUT_MS = 5_000;
-const LARGEST_BYTES = 256 * 1024;
+/** The limits of one small document. */
+export const TIMEOUT_MS = 5_000;
+export const LARGEST_BYTES = 256 * 1024;
 
 /** Why a document could not be had. Anyone may read it: it repeats no address and no content. */
 export class FetchFailure extends Error {}
@@ -22,13 +23,14 @@ export async function fetchJson(url: string, what: string): Promise<unknown> {
     return JSON.parse(new TextDecoder().decode(await getRawBody(body, { limit: LARGEST_BYTES })));
   } catch (cause) {
     if (cause instanceof FetchFailure) throw cause;
-    throw new FetchFailure(`${what} ${explain(cause as Error)}`, { cause });
+    throw new FetchFailure(`${what} ${explainFailure(cause as Error)}`, { cause });
   } finally {
     await connections.close();
   }
 }
 
-function explain(error: Error & { type?: string }): string {
+/** Completes a sentence about what could not be fetched. */
+export function explainFailure(error: Error & { type?: string }): string {
   if (error instanceof ProxyError) return `cannot be reached: ${error.message}`;
   if (error instanceof SyntaxError) return "is not JSON";
   if (error.name === "TimeoutError") return `took more than ${TIMEOUT_MS / 1000} seconds`;

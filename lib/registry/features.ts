@@ -7,6 +7,7 @@ import type { Deployment } from "./kernel/deployment.js";
 import type { ShownEntry } from "./kernel/events.js";
 import type { Feature } from "./kernel/feature.js";
 import { jobs } from "./kernel/jobs.js";
+import { login } from "./access/login/login.js";
 import { policy } from "./policy/policy.js";
 import { projects } from "./projects/projects.js";
 import { publishing } from "./publishing/publishing.js";
@@ -22,6 +23,7 @@ import { webhooks } from "./webhooks/webhooks.js";
 const FEATURES = {
   jobs,
   tokens,
+  login,
   projects,
   observations,
   disclosure,

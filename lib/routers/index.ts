@@ -5,6 +5,7 @@ import { internalsOf, type RegistryIndex } from "../registry/index.js";
 import { dangerArea } from "./danger.js";
 import { integrityArea } from "./integrity.js";
 import { jsonArea } from "./json/index.js";
+import { loginArea } from "./login/index.js";
 import { manageArea } from "./manage.js";
 import { oidcArea } from "./oidc.js";
 import { osvArea } from "./osv.js";
@@ -43,8 +44,10 @@ function factoryFor(...areas: Area[]): RouterFactory {
 
 /** Every area at once. Over a bare source, it leaves out those that need to write. */
 export const registryRouter: RouterFactory = (registry, options) => {
-  const isWritable = internalsOf(registry).index.adapter !== undefined;
+  const { index, isWhole, features } = internalsOf(registry);
+  const isWritable = index.adapter !== undefined;
   const areas = EVERY_AREA.filter(({ needsAdapter }) => isWritable || !needsAdapter);
+  if (isWhole && features.login.signIn) areas.push(loginArea);
   return buildRouter(registry, areas, options);
 };
 
@@ -74,6 +77,9 @@ export const oidcRouter: RouterFactory = factoryFor(oidcArea);
 
 /** `/osv/v1/…`: the stored advisories, for `uv audit` and pip-audit. */
 export const osvRouter: RouterFactory = factoryFor(osvArea);
+
+/** `/_/login` and `/_/logout`: signing in by OpenID Connect. It needs the `login` option. */
+export const loginRouter: RouterFactory = factoryFor(loginArea);
 
 /** `/manage/…`: the registry's operations as a JSON API. */
 export const manageRouter: RouterFactory = factoryFor(manageArea);

@@ -46,7 +46,13 @@ const calls: {
   removePublisher: ({ publishers }, { project, id }) => publishers.remove(project, id),
   listTokens: ({ tokens }, _, filter) => tokens.list(filter),
   createToken: ({ tokens }, _, request) => tokens.create(request),
+  revokeOwnToken: ({ tokens }) => tokens.revokeSelf(),
   revokeToken: ({ tokens }, { id }) => tokens.revoke(id),
+  revokeUserTokens: ({ tokens }, { user }) => tokens.revokeAll(user),
+  listUsers: ({ users }) => users.list(),
+  disableUser: ({ users }, { user }) => users.disable(user),
+  enableUser: ({ users }, { user }) => users.enable(user),
+  unlinkUser: ({ users }, { user }) => users.unlink(user),
   listObservations: ({ observations }, _, filter) => observations.list(filter),
   resolveObservation: ({ observations }, { id }, { note }) => observations.resolve(id, note),
   readJournal: (registry, _, request) => registry.readJournal(request),
@@ -82,7 +88,7 @@ function routeFor(site: Site, endpoint: Endpoint, call: Call<unknown>): Route {
     path,
     async handle(request, response) {
       const { caller } = await openCatalog(site, request);
-      requireCredentials(caller);
+      if (!endpoint.isForAnyToken) requireCredentials(caller);
       const given =
         input && (method === "get" ? readQuery(request, input) : await readBody(site, request));
       const registry = operationsFor(site.index, site.features, caller);

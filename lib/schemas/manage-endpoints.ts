@@ -13,6 +13,7 @@ import {
   downloadsRequestSchema,
   upstreamFilterSchema,
 } from "./downloads.js";
+import { userInfoSchema } from "./login.js";
 import {
   journalEntrySchema,
   journalRequestSchema,
@@ -48,9 +49,12 @@ export interface Endpoint {
   readonly output?: TSchema;
   /** Whether it answers 201 instead of 200. */
   readonly creates?: boolean;
+  /** Whether even a trusted publisher's token may call it. */
+  readonly isForAnyToken?: boolean;
 }
 
 const PROJECT = "/manage/projects/:project";
+const USER = "/manage/users/:user";
 const RELEASE = `${PROJECT}/releases/:version`;
 
 function endpoint<Bodies extends Pick<Endpoint, "input" | "output" | "creates">>(
@@ -120,7 +124,21 @@ export const manageEndpoints = {
     output: exactly({ ...tokenInfoSchema.properties, token: Type.String() }),
     creates: true,
   }),
+  // Before the next, which would take `self` for an id.
+  revokeOwnToken: {
+    ...endpoint("delete", "/manage/tokens/self", "Revoke the token that is sent", {}),
+    isForAnyToken: true,
+  },
   revokeToken: endpoint("delete", "/manage/tokens/:id", "Revoke an API token", {}),
+  revokeUserTokens: endpoint("delete", `${USER}/tokens`, "Revoke all of a user's API tokens", {
+    output: exactly({ revoked: Type.Integer() }),
+  }),
+  listUsers: endpoint("get", "/manage/users", "List the people who sign in", {
+    output: Type.Array(userInfoSchema),
+  }),
+  disableUser: endpoint("put", `${USER}/disabled`, "Disable a user", {}),
+  enableUser: endpoint("delete", `${USER}/disabled`, "Enable a user again", {}),
+  unlinkUser: endpoint("delete", `${USER}/link`, "Let another account take a username", {}),
   listObservations: endpoint("get", "/manage/observations", "List observations", {
     input: observationFilterSchema,
     output: Type.Array(observationInfoSchema),
@@ -131,7 +149,7 @@ export const manageEndpoints = {
     "Resolve an observation",
     { input: resolutionRequestSchema, output: observationInfoSchema },
   ),
-  readJournal: endpoint("get", "/manage/journal", "Read the audit log from a position", {
+  readJournal: endpoint("get", "/manage/journal", "Read the audit log", {
     input: journalRequestSchema,
     output: Type.Array(journalEntrySchema),
   }),

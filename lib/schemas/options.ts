@@ -1,5 +1,6 @@
 import { type Static, type TInteger, type TOptional, Type } from "@sinclair/typebox";
 import { rightsProperties } from "./access.js";
+import { loginOptionsSchema } from "./login.js";
 import { enumeration, exactly } from "./parts.js";
 
 const MiB = 1024 ** 2;
@@ -112,6 +113,7 @@ export const commonOptionsSchema = exactly({
       description: "Derives the keys of tokens, so that a copy of the database forges none.",
     }),
   ),
+  login: Type.Optional(loginOptionsSchema),
   spoolDir: Type.Optional(
     Type.String({
       minLength: 1,

@@ -24,6 +24,7 @@ const RULES = {
   //             anon bad  gone deny strn host mntr r/o  scop ownr oper
   anyone:       "yes  yes  yes  yes  yes  yes  yes  yes  yes  yes  yes",
   anyUser:      "401  401  401  yes  yes  yes  yes  yes  yes  yes  yes",
+  anyToken:     "401  401  401  yes  yes  404  yes  yes  yes  yes  yes",
   reader:       "401  401  401  404  yes  yes  yes  yes  yes  yes  yes",
   reporter:     "401  401  401  404  yes  yes  yes  403  403  yes  yes",
   publisher:    "401  401  401  403  403  yes  yes  403  403  yes  yes",
@@ -119,6 +120,12 @@ const ROWS = [
   ["POST /manage/tokens", "operator", 201, json({ user: "newcomer" })],
   ["POST /manage/tokens", "operator", 201, json({ operator: true })],
   ["DELETE /manage/tokens/:id", "tokenHolder", 204],
+  ["DELETE /manage/users/:user/tokens", "operator", 200],
+  // Only an operator learns that nobody signs in here.
+  ["GET /manage/users", "operator", 501],
+  ["PUT /manage/users/:user/disabled", "operator", 501],
+  ["DELETE /manage/users/:user/disabled", "operator", 501],
+  ["DELETE /manage/users/:user/link", "operator", 501],
   ["GET /manage/observations", "operator", 200],
   ["PUT /manage/observations/:id/resolution", "operator", 200],
   ["GET /manage/journal", "operator", 200],
@@ -157,6 +164,7 @@ const ROWS = [
   [`DELETE ${PROJECT}/releases/:version`, "manager", 204],
   [`DELETE ${PROJECT}`, "manager", 204],
   [`POST ${PROJECT}/forget`, "operator", 204],
+  ["DELETE /manage/tokens/self", "anyToken", 204],
 ];
 
 /** Each row, with the status that each kind of caller must get. */

@@ -19,7 +19,11 @@ export function addLogCommand(program: Command): void {
     .option("--actor <name>", "only what this user did")
     .option("--action <name>", "only this kind of entry, such as yanked")
     .option("--token-id <id>", "only what was done with this token")
-    .option("--since <time>", "from this time on: 2030-01-31, 2030-01-31T12:00:00Z, or an age: 7d", time)
+    .option(
+      "--since <time>",
+      "from this time on: 2030-01-31, 2030-01-31T12:00:00Z, or an age: 7d",
+      time,
+    )
     .option("--until <time>", "before this time", time)
     .option("--after <position>", "only entries after this position", wholeNumber(0))
     .option("--before <position>", "only entries before this position", wholeNumber(0))
@@ -64,7 +68,9 @@ async function printAsLines(entries: AsyncIterable<RegistryEvent>): Promise<void
     const { position, at, actor, action, project, index, details, tokenId } = entry;
     const subject = index === undefined ? project : `${index}/${project}`;
     const fields = [position, formatTime(at), actor ?? "-", action, subject ?? "-"];
-    print([...fields, JSON.stringify(details), ...(tokenId ? [`token ${tokenId}`] : [])].join("  "));
+    print(
+      [...fields, JSON.stringify(details), ...(tokenId ? [`token ${tokenId}`] : [])].join("  "),
+    );
   }
 }
 

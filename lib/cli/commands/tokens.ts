@@ -103,7 +103,12 @@ async function listTokens(
 }
 
 function scopeOf({ operator, readOnly, uploadOnly, projects, indexes }: TokenInfo): string {
-  const limits = [operator && "operator", readOnly && "read-only", uploadOnly && "upload-only", projects?.join(",")];
+  const limits = [
+    operator && "operator",
+    readOnly && "read-only",
+    uploadOnly && "upload-only",
+    projects?.join(","),
+  ];
   const scope = limits.filter(Boolean).join(" ") || "user";
   return indexes ? `${scope} in ${indexes.join(",")}` : scope;
 }

@@ -11,7 +11,7 @@ import type { Metrics } from "./metrics.js";
 /** The app around the registry's router. When quiet and without metrics, nothing runs before it. */
 export function createApp(
   registry: Registry,
-  { quiet, options }: Settings,
+  { quiet, options, hooks: { authenticate } }: Settings,
   logger: Logger,
   metrics: Metrics | undefined,
 ): Express {
@@ -19,7 +19,10 @@ export function createApp(
   if (!quiet) app.use(logRequests(logger));
   if (metrics) app.use(metrics.observe);
   const ownAreas = [healthArea(registry), ...(metrics ? [metrics.area] : [])];
-  const routers = [registryRouter(registry), buildRouter(registry, ownAreas)];
+  const routers = [
+    registryRouter(registry, { authenticate }),
+    buildRouter(registry, ownAreas, { authenticate }),
+  ];
   for (const mount of mountsFor(options.baseUrl)) app.use(mount, routers);
   return app.use(refuseUnknownPath, hideFailure);
 }

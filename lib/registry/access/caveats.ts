@@ -11,9 +11,10 @@ export type Caveat =
 /**
  * Caveats that are a single word. Each is heeded by the rule that it concerns:
  * - `uploadOnly`: the token uploads and reads, and manages nothing;
- * - `whileOperator`: it has an operator's powers only while its user is one.
+ * - `whileOperator`: it has an operator's powers only while its user is one;
+ * - `person`: it works only where its user's account is checked.
  */
-const FLAGS = ["uploadOnly", "whileOperator"] as const;
+const FLAGS = ["uploadOnly", "whileOperator", "person"] as const;
 type Flag = (typeof FLAGS)[number];
 
 /** The request that caveats are judged against. */
@@ -87,6 +88,7 @@ function holds(caveat: Caveat, context: CaveatContext): boolean {
       return caveat.id === publisherId && project !== null;
     case "uploadOnly":
     case "whileOperator":
+    case "person":
       return true;
     case "unknown":
       return false;

@@ -1,5 +1,6 @@
 import type { Deployment } from "../kernel/deployment.js";
 import type { Principal } from "../kernel/host.js";
+import { type Account, isPaused } from "./accounts.js";
 import { callerOf, isListedOperator, withFields } from "./caller.js";
 
 /** Something that a user set up earlier, such as a token. */
@@ -11,19 +12,29 @@ export interface Standing {
   readonly isVouchedFor: boolean;
 }
 
-/** Who a user is now, for something that they set up earlier. A user who is gone is `undefined`. */
+/**
+ * Who a user is now, for something that they set up earlier. `account` is theirs, if they sign in.
+ * A user who is gone, disabled or paused is `undefined`.
+ */
 export async function principalOf(
-  { settings }: Deployment,
+  deployment: Deployment,
   { user, operator, isVouchedFor }: Standing,
+  account: Account | undefined,
 ): Promise<Principal | undefined> {
+  if (account && (account.disabled || isPaused(deployment, account))) return undefined;
+  const { settings } = deployment;
+  // A copy, because the account is the cache's own and the host's hooks get the principal.
+  const carried = account && { groups: [...account.groups] };
   const resolveUser = settings.access?.resolveUser;
   if (resolveUser === undefined) {
-    const known = { username: user };
+    const known = { username: user, ...carried };
     return { ...known, operator: operator && (isVouchedFor || isListedOperator(settings, known)) };
   }
   const resolved = await resolveUser(user);
   if (!resolved) return undefined;
-  const { principal } = callerOf(settings, resolved, "access.resolveUser");
+  const known =
+    carried && !("groups" in Object(resolved)) ? withFields(resolved, carried) : resolved;
+  const { principal } = callerOf(settings, known, "access.resolveUser");
   // An operator's everyday token is no operator's token, and neither is a former operator's.
-  return principal.operator && !operator ? withFields(resolved, { operator: false }) : principal;
+  return principal.operator && !operator ? withFields(known, { operator: false }) : principal;
 }

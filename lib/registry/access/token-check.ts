@@ -3,6 +3,7 @@ import { adapterOf, type Deployment } from "../kernel/deployment.js";
 import { RegistryError } from "../kernel/errors.js";
 import { MAIN } from "../kernel/index-storage.js";
 import { stillStands, unchanged } from "../kernel/record-kind.js";
+import { type Account, findAccount, isPaused } from "./accounts.js";
 import type { Caller, VerifiedToken } from "./caller.js";
 import { type Caveat, failedCaveat, hasFlag, parseCaveat } from "./caveats.js";
 import { principalOf } from "./principals.js";
@@ -47,8 +48,12 @@ export async function callerOfToken(
   const token = { record, caveats, revision, context };
   if (record.minted) return { actor: record.user, token };
   const isVouchedFor = !hasFlag(caveats, "whileOperator");
-  const principal = await principalOf(deployment, { ...record, isVouchedFor });
-  if (principal === undefined) throw refusal("belongs to a user who is no longer known");
+  const account = await findAccount(deployment, record.user, cache);
+  if (account?.identity === undefined && hasFlag(caveats, "person")) {
+    throw refusal("belongs to a person who cannot sign in here");
+  }
+  const principal = await principalOf(deployment, { ...record, isVouchedFor }, account);
+  if (principal === undefined) throw absence(deployment, account);
   tokenUsesOf(deployment).note(revision);
   return { actor: principal.username, principal, token };
 }
@@ -77,6 +82,15 @@ async function withStandingGrants(deployment: Deployment, minted: Minting): Prom
   }
   if (grants.length === 0) throw refusal("belongs to a publisher that has been removed");
   return { ...minted, grants };
+}
+
+function absence(deployment: Deployment, account: Account | undefined): RegistryError {
+  if (account?.disabled) return refusal("belongs to a user whom an operator has disabled");
+  if (!account || !isPaused(deployment, account))
+    return refusal("belongs to a user who is no longer known");
+  const address = `${deployment.settings.baseUrl?.replace(/\/+$/, "")}/_/login`;
+  const message = `This API token is paused, because its user has not signed in lately. Sign in at ${address} to resume it.`;
+  return new RegistryError("unauthenticated", message);
 }
 
 function explain(failed: Caveat, now: number): string {

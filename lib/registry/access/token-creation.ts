@@ -11,6 +11,7 @@ import { inputCheck, RegistryError } from "../kernel/errors.js";
 import { MAIN } from "../kernel/index-storage.js";
 import { storedTime, type Time } from "../kernel/times.js";
 import { transact } from "../kernel/transaction.js";
+import { type Account, findAccount, userDisabled } from "./accounts.js";
 import { type Caller, isListedOperator, isOperator } from "./caller.js";
 import { writeCaveat } from "./caveats.js";
 import { requireOperator, requireWriter } from "./permissions.js";
@@ -50,7 +51,9 @@ export async function createToken(
   if (caller.token?.caveats.some(({ kind }) => kind === "period")) {
     throw new RegistryError("forbidden", "A token that expires may not make tokens.");
   }
-  if (!isOperator(caller)) requireNothingLost(deployment, caller);
+  const account = await findAccount(deployment, user);
+  if (account?.disabled) throw userDisabled(user);
+  if (!isOperator(caller)) requireNothingLost(deployment, caller, account);
 
   const indexes = request.indexes && [...new Set(request.indexes)];
   requireNoWider(caller, { indexes, operator });
@@ -65,7 +68,8 @@ export async function createToken(
   if (!isDefault) caveats.push(writeCaveat.indexes(indexes));
   if (expiry !== null) caveats.push(writeCaveat.expiry(expiry));
   if (uploadOnly) caveats.push(writeCaveat.flag("uploadOnly"));
-  if (operator && (await restsOnListing(deployment, caller, user))) {
+  if (account) caveats.push(writeCaveat.flag("person"));
+  if (operator && (await restsOnListing(deployment, caller, user, account))) {
     caveats.push(writeCaveat.flag("whileOperator"));
   }
   const expiresAt = expiry === null ? null : timestamp(new Date(expiry * 1000));
@@ -93,10 +97,20 @@ export async function createToken(
  * Whether an operator's token must lose its powers with its user's place in `access.operators`. It
  * refuses one that could never show that place, because it would not carry the groups.
  */
-async function restsOnListing(deployment: Deployment, caller: Caller, user: string): Promise<boolean> {
+async function restsOnListing(
+  deployment: Deployment,
+  caller: Caller,
+  user: string,
+  account: Account | undefined,
+): Promise<boolean> {
   const { principal } = caller;
-  if (principal?.username !== user || !isListedOperator(deployment.settings, principal)) return false;
-  const carried = await principalOf(deployment, { user, operator: true, isVouchedFor: false });
+  if (principal?.username !== user || !isListedOperator(deployment.settings, principal))
+    return false;
+  const carried = await principalOf(
+    deployment,
+    { user, operator: true, isVouchedFor: false },
+    account,
+  );
   if (carried?.operator) return true;
   throw new RegistryError(
     "forbidden",
@@ -105,11 +119,16 @@ async function restsOnListing(deployment: Deployment, caller: Caller, user: stri
 }
 
 /** Without `resolveUser` a token carries a bare username, which `authorize` may treat more kindly. */
-function requireNothingLost({ settings: { access } }: Deployment, { principal }: Caller): void {
+function requireNothingLost(
+  { settings: { access } }: Deployment,
+  { principal }: Caller,
+  account: Account | undefined,
+): void {
   if (access?.authorize === undefined || access.resolveUser !== undefined || !principal) return;
+  const carried = ["username", "operator", ...(account ? ["groups"] : [])];
   const isBare =
     Object.getPrototypeOf(principal) === Object.prototype &&
-    Object.keys(principal).every((key) => key === "username" || key === "operator");
+    Object.keys(principal).every((key) => carried.includes(key));
   if (isBare) return;
   throw new RegistryError(
     "forbidden",

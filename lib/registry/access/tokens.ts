@@ -2,6 +2,7 @@ import type { TokenInfo } from "../../schemas/manage.js";
 import { adapterOf, type Deployment, type Index } from "../kernel/deployment.js";
 import type { Feature, FeatureState } from "../kernel/feature.js";
 import { findRecords } from "../kernel/many-records.js";
+import { endSessionsOf } from "./account-change.js";
 import { type Caller, isOperator } from "./caller.js";
 import { checkGrantIndexes } from "./grants.js";
 import { requireManager, requireOperator } from "./permissions.js";
@@ -28,7 +29,7 @@ export interface TokenOperations {
   revoke(id: string): Promise<void>;
   /** Revokes the token that the request came with. Any token may do this. */
   revokeSelf(): Promise<void>;
-  /** Revokes every token of a user. */
+  /** Revokes every token of a user, and signs them out everywhere. */
   revokeAll(user: string): Promise<{ revoked: number }>;
 }
 
@@ -51,6 +52,8 @@ export const tokens = {
       revokeSelf: () => revokeOwnToken(deployment, caller),
       async revokeAll(user) {
         requireMayRevokeAll(caller, user);
+        // Or a stolen session could make new ones.
+        await endSessionsOf(deployment, caller, user);
         return { revoked: await revokeTokensOf(deployment, caller, user) };
       },
     },

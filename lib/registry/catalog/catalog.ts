@@ -1,8 +1,8 @@
 import type { CoreMetadata } from "../../python/metadata.js";
 import type { FileRow, ReleaseRow } from "../../storage/index.js";
 import type { Caller } from "../access/caller.js";
+import { Identify } from "../access/identify.js";
 import { readableLineage, requireReader } from "../access/permissions.js";
-import { callerOfToken } from "../access/token-check.js";
 import type { Cacheable } from "../kernel/cache.js";
 import type { Index } from "../kernel/deployment.js";
 import { readBlob, readReleaseMetadata } from "./blobs.js";
@@ -56,12 +56,11 @@ export class Catalog {
   /** Catches up with the journal. A function can then say who is calling, as by their token. */
   static async open(
     index: Index,
-    who: Caller | ((byToken: (text: string) => Promise<Caller | undefined>) => Promise<Caller>),
+    who: Caller | ((identify: Identify) => Promise<Caller>),
   ): Promise<Catalog> {
     const { deployment } = index;
     const cache = await deployment.freshness.currentCache();
-    const caller =
-      typeof who === "function" ? await who((text) => callerOfToken(deployment, cache, text)) : who;
+    const caller = typeof who === "function" ? await who(new Identify(deployment, cache)) : who;
     return new Catalog({ index, caller, cache });
   }
 

@@ -3,10 +3,10 @@ import type { Logger } from "./host.js";
 
 /**
  * A family of cached values that the journal outdates together: the list of projects, what tokens
- * may do, the names that are private, the rules, or all else that pages show beside a project, such
- * as its advisories.
+ * may do, people's accounts, the names that are private, the rules, or all else that pages show
+ * beside a project, such as its advisories.
  */
-export type Topic = "projects" | "tokens" | "names" | "rules" | "pages";
+export type Topic = "projects" | "tokens" | "accounts" | "names" | "rules" | "pages";
 
 /** Says what to keep in the cache, and how to make it when it is not there. */
 export interface Cacheable<Value> {
@@ -46,7 +46,7 @@ export function unshared(bytes: Buffer): Buffer {
 /** Projects, pages, tokens and small files, within one byte budget. `Freshness` hands it out. */
 export class Cache {
   readonly #entries: LRUCache<string, Entry>;
-  readonly #generations = { projects: 0, tokens: 0, names: 0, rules: 0, pages: 0 };
+  readonly #generations = { projects: 0, tokens: 0, accounts: 0, names: 0, rules: 0, pages: 0 };
 
   /** It reflects every commit up to this position of the journal. */
   position = 0;

@@ -2,7 +2,7 @@ import type { Adapter, JournalEntry, Source } from "../../storage/index.js";
 import { BlobKeys } from "./blob-keys.js";
 import { Cache } from "./cache.js";
 import { quote, RegistryError, type RegistryErrorCode } from "./errors.js";
-import { Events, type ShownEntry } from "./events.js";
+import { Events, type ShownEntry, withTokenId } from "./events.js";
 import { Freshness } from "./freshness.js";
 import { MAIN, splitKey } from "./index-storage.js";
 import { guardAdapter } from "./outages.js";
@@ -109,7 +109,8 @@ export function indexField({ indexes }: Deployment, index: string): { index?: st
 }
 
 /** A journal entry as callers see it, with the index apart from the project's name. */
-export function shownEntry(deployment: Deployment, entry: JournalEntry): ShownEntry {
+export function shownEntry(deployment: Deployment, stored: JournalEntry): ShownEntry {
+  const entry = withTokenId(stored);
   if (entry.project === null) return entry;
   const { index, name } = splitKey(entry.project);
   return { ...entry, project: name, ...indexField(deployment, index) };

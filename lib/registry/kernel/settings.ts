@@ -79,7 +79,10 @@ export function resolveSettings(options: CommonOptions): Settings {
     serviceName,
     serviceNames: [...new Set([serviceName, "pypi"])],
     sources,
-    grants: (access.grants ?? []).map((grant) => ({ ...grant, matches: nameMatcher(grant.projects) })),
+    grants: (access.grants ?? []).map((grant) => ({
+      ...grant,
+      matches: nameMatcher(grant.projects),
+    })),
     limits: { ...DEFAULT_LIMITS, ...Object.fromEntries(givenLimits) },
     logger,
   };

@@ -60,7 +60,9 @@ export function commitFiles(
     const putFiles = [...added, ...attested];
     if (putFiles.length === 0) return { result };
 
-    const before = project ? rowOf(project) : newProjectRow(index, caller, name, displayName, serial);
+    const before = project
+      ? rowOf(project)
+      : newProjectRow(index, caller, name, displayName, serial);
     // The first upload's metadata for a release is kept.
     const headlines = [before.latest ?? release, before.newest ?? release, release];
     const row = {

@@ -184,7 +184,9 @@ describe("a grant for some indexes", () => {
     const { as } = await start({ grants }, { indexes });
     await as("olga").publish(wheel("acme-core"));
 
-    await expect(as("pat", "dev").publish(wheel("acme-core", "9"))).rejects.toThrow(/another index/);
+    await expect(as("pat", "dev").publish(wheel("acme-core", "9"))).rejects.toThrow(
+      /another index/,
+    );
   });
 });
 

@@ -4,35 +4,42 @@ import { buildWheel } from "../../../lib/testing/distributions.js";
 import { bearer, startIndex } from "../../support/start-index.js";
 
 describe("an upload-only token", () => {
-  test.each([false, true])("uploads and reads, and manages nothing (operator: %s)", async (operator) => {
-    const index = await startIndex({ access: { read: "authenticated" }, indexes: { next: {} } });
-    const token = await index.token("alice", { uploadOnly: true, operator, indexes: ["main", "next"] });
-    await index.upload(token, buildWheel({ name: "demo", version: "1.0" })).expect(200);
-    await index.simple("demo", token).expect(200);
-    const position = await index.storage.lastPosition();
+  test.each([false, true])(
+    "uploads and reads, and manages nothing (operator: %s)",
+    async (operator) => {
+      const index = await startIndex({ access: { read: "authenticated" }, indexes: { next: {} } });
+      const token = await index.token("alice", {
+        uploadOnly: true,
+        operator,
+        indexes: ["main", "next"],
+      });
+      await index.upload(token, buildWheel({ name: "demo", version: "1.0" })).expect(200);
+      await index.simple("demo", token).expect(200);
+      const position = await index.storage.lastPosition();
 
-    const project = "/manage/projects/demo";
-    for (const [method, path, body] of [
-      ["put", `${project}/roles/mallory`, { role: "Owner" }],
-      ["put", `${project}/releases/1.0/yank`, {}],
-      ["post", `${project}/releases/1.0/promote`, { to: "next" }],
-      ["delete", project],
-      ["get", `${project}/publishers`],
-      ["post", "/manage/tokens", {}],
-      ["get", "/manage/tokens"],
-      ["delete", "/manage/users/alice/tokens"],
-      ["get", "/manage/journal?project=demo"],
-      ["get", "/manage/observations"],
-    ]) {
-      const answer = await index.request[method](path).set(bearer(token)).send(body);
-      expect([path, answer.status, answer.body.message]).toEqual([
-        path,
-        403,
-        expect.stringContaining("upload-only"),
-      ]);
-    }
-    expect(await index.storage.lastPosition()).toBe(position);
-  });
+      const project = "/manage/projects/demo";
+      for (const [method, path, body] of [
+        ["put", `${project}/roles/mallory`, { role: "Owner" }],
+        ["put", `${project}/releases/1.0/yank`, {}],
+        ["post", `${project}/releases/1.0/promote`, { to: "next" }],
+        ["delete", project],
+        ["get", `${project}/publishers`],
+        ["post", "/manage/tokens", {}],
+        ["get", "/manage/tokens"],
+        ["delete", "/manage/users/alice/tokens"],
+        ["get", "/manage/journal?project=demo"],
+        ["get", "/manage/observations"],
+      ]) {
+        const answer = await index.request[method](path).set(bearer(token)).send(body);
+        expect([path, answer.status, answer.body.message]).toEqual([
+          path,
+          403,
+          expect.stringContaining("upload-only"),
+        ]);
+      }
+      expect(await index.storage.lastPosition()).toBe(position);
+    },
+  );
 
   test("has a caveat, so that the first release refuses it, and is listed as such", async () => {
     const { registry } = await startIndex();

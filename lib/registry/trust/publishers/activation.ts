@@ -1,4 +1,5 @@
 import type { Adapter } from "../../../storage/index.js";
+import { findAccount } from "../../access/accounts.js";
 import { type Caller, HOST } from "../../access/caller.js";
 import { principalOf } from "../../access/principals.js";
 import type { Grant } from "../../access/token-record.js";
@@ -102,11 +103,9 @@ async function findPublisher(
 
 async function registrantOf(index: Index, record: PublisherRecord): Promise<Caller> {
   if (record.createdBy === null) return HOST;
-  const principal = await principalOf(index.deployment, {
-    user: record.createdBy,
-    operator: record.byOperator,
-    isVouchedFor: true,
-  });
+  const account = await findAccount(index.deployment, record.createdBy);
+  const standing = { user: record.createdBy, operator: record.byOperator, isVouchedFor: !account };
+  const principal = await principalOf(index.deployment, standing, account);
   if (principal !== undefined) return { actor: principal.username, principal };
   throw cannotCreate(record.project, "The user who registered it is no longer known.");
 }

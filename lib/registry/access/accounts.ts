@@ -1,0 +1,98 @@
+import { createHash } from "node:crypto";
+import { DEFAULT_MAX_DAYS, type LoginOptions } from "../../schemas/login.js";
+import type { Cache } from "../kernel/cache.js";
+import { adapterOf, type Deployment } from "../kernel/deployment.js";
+import { quote, RegistryError } from "../kernel/errors.js";
+import { declareEvents, withDetails } from "../kernel/events.js";
+import { RecordKind } from "../kernel/record-kind.js";
+import { Seal } from "./seal.js";
+
+/** An account at a provider. Unlike a username, it never passes to somebody else. */
+export interface Identity {
+  readonly issuer: string;
+  readonly subject: string;
+}
+
+/** What is known of a person who signs in. */
+export interface Account {
+  readonly username: string;
+  /** Absent while nobody holds the name: it was disabled in advance, or unlinked. */
+  readonly identity?: Identity;
+  readonly groups: readonly string[];
+  readonly signedInAt?: string;
+  readonly disabled?: true;
+  /** The browsers that are signed in. `endsAt` is in milliseconds since the epoch. */
+  readonly sessions: readonly { readonly id: string; readonly endsAt: number }[];
+}
+
+/** Events about people. */
+export const accountEvents = declareEvents({
+  signedIn: withDetails<{ user: string }>(),
+  signedOut: withDetails<{ user: string }>(),
+  userDisabled: withDetails<{ user: string }>(),
+  userEnabled: withDetails<{ user: string }>(),
+  userUnlinked: withDetails<{ user: string }>(),
+});
+
+/** Its id comes from {@link accountId}. */
+export const ACCOUNT = new RecordKind<Account>("account", {
+  backup: "shared",
+  cache: { topic: "accounts", outdatedBy: Object.keys(accountEvents) },
+});
+
+/** The username that an identity took. Its id comes from {@link identityId}. */
+export const IDENTITY = new RecordKind<{ username: string }>("identity", {
+  backup: "shared",
+  cache: "never",
+});
+
+/** What a session's cookie holds. It counts only while the account lists the session. */
+export const SESSION = new Seal<{ user: string; id: string }>("session");
+
+const DAY_MS = 86_400_000;
+
+/** Names that differ only in case or form share an id, so that one cannot pose as the other. */
+export function accountId(username: string): string {
+  return digestOf(username.normalize("NFKC").toLowerCase());
+}
+
+/** The id of an identity's record. */
+export function identityId({ issuer, subject }: Identity): string {
+  return digestOf(JSON.stringify([issuer, subject]));
+}
+
+/** The account that bears on a username, if any. Without the `login` option, nothing is read. */
+export async function findAccount(
+  deployment: Deployment,
+  username: string,
+  cache?: Cache,
+): Promise<Account | undefined> {
+  if (deployment.settings.login === undefined) return undefined;
+  const id = accountId(username);
+  const load = async (): Promise<Account | undefined> =>
+    (await ACCOUNT.get(adapterOf(deployment), id))?.value;
+  const sizeOf = (loaded: Account | undefined): number => 3 * JSON.stringify(loaded ?? "").length;
+  const account = await (cache?.get({ key: `account ${id}`, topic: "accounts", load, sizeOf }) ??
+    load());
+  return account?.username === username || account?.disabled ? account : undefined;
+}
+
+/** How long a sign-in vouches for a person, in milliseconds. */
+export function longestAbsence(login: LoginOptions | undefined): number {
+  return (login?.maxDays ?? DEFAULT_MAX_DAYS) * DAY_MS;
+}
+
+/** Whether the provider last vouched for a person too long ago. They may have left since. */
+export function isPaused({ settings }: Deployment, { signedInAt }: Account): boolean {
+  if (signedInAt === undefined) return false;
+  return Date.now() - Date.parse(signedInAt) >= longestAbsence(settings.login);
+}
+
+/** The refusal for somebody whom an operator has disabled. */
+export function userDisabled(username: string): RegistryError {
+  return new RegistryError("forbidden", `An operator has disabled the user ${quote(username)}.`);
+}
+
+function digestOf(text: string): string {
+  return createHash("sha256").update(text).digest("hex");
+}

@@ -1,0 +1,86 @@
+import { randomBytes } from "node:crypto";
+import { isSecure } from "../../../outbound/connections.js";
+import { ACCOUNT, accountEvents, IDENTITY } from "../accounts.js";
+import type { Caller } from "../caller.js";
+import { Seal } from "../seal.js";
+import type { Deployment, Index } from "../../kernel/deployment.js";
+import { optionError, RegistryError } from "../../kernel/errors.js";
+import type { Feature } from "../../kernel/feature.js";
+import { type Challenge, Provider } from "./provider.js";
+import { endSession, type Sealed, startSession } from "./signing-in.js";
+import { type UserOperations, userOperations } from "./users.js";
+
+/** Where the provider sends a browser back to, under the mount. */
+export const CALLBACK_PATH = "/_/login/callback";
+
+const ATTEMPT = new Seal<Challenge & { returnTo: string }>("sign-in");
+const ATTEMPT_MS = 15 * 60_000;
+
+/** Signs people in and out. A sign-in that is under way lives in the browser, and costs no storage. */
+export class Login {
+  constructor(
+    private readonly deployment: Deployment,
+    private readonly provider: Provider,
+    /** Without a trailing slash. */
+    readonly baseUrl: string,
+  ) {}
+
+  /** Gives the provider's address, and what the browser must bring back with that `state`. */
+  async begin(returnTo: string): Promise<{ url: string; state: string; attempt: Sealed }> {
+    const secret = (): string => randomBytes(32).toString("base64url");
+    const challenge = { state: secret(), nonce: secret(), verifier: secret() };
+    const url = await this.provider.authorizationUrl(challenge);
+    const endsAt = Date.now() + ATTEMPT_MS;
+    const text = await ATTEMPT.close(this.deployment.settings, { ...challenge, returnTo }, endsAt);
+    return { url, state: challenge.state, attempt: { text, endsAt } };
+  }
+
+  /** Checks the provider's answer against what the browser kept, and starts a session. */
+  async finish(query: URLSearchParams, kept = ""): Promise<{ session: Sealed; returnTo: string }> {
+    const attempt = await ATTEMPT.open(this.deployment.settings, kept);
+    if (attempt === undefined || attempt.state !== query.get("state")) {
+      throw new RegistryError(
+        "invalid_request",
+        "This sign-in was used already, took too long, or began in another browser. It also needs cookies.",
+      );
+    }
+    const person = await this.provider.identify(query, attempt);
+    return { session: await startSession(this.deployment, person), returnTo: attempt.returnTo };
+  }
+
+  /** Ends the session in a cookie, if there is one. */
+  async signOut(cookie: string | undefined): Promise<void> {
+    if (cookie !== undefined) await endSession(this.deployment, cookie);
+  }
+}
+
+/** Its option is among the common ones, since every token's check needs it. */
+const start: (deployment: Deployment, options: object) => { readonly signIn?: Login } = (
+  deployment,
+) => {
+  const { login: options, baseUrl, tokenSecret, logger } = deployment.settings;
+  if (options === undefined) return {};
+  if (baseUrl === undefined)
+    throw optionError("login needs baseUrl, for the provider to send people back to");
+  if (tokenSecret === undefined) throw optionError("login needs tokenSecret, to seal its cookies");
+  if (deployment.adapter === undefined)
+    throw optionError("login needs storage that can be written");
+  for (const [name, url] of Object.entries({ "login.issuer": options.issuer, baseUrl })) {
+    if (URL.canParse(url) && isSecure(new URL(url), options.allowHttp)) continue;
+    throw optionError(`${name} must be https or on loopback, unless login.allowHttp is set`);
+  }
+  const base = new URL(baseUrl).href.replace(/\/+$/, "");
+  return {
+    signIn: new Login(deployment, new Provider(options, base + CALLBACK_PATH, logger), base),
+  };
+};
+
+/** Signing in by OpenID Connect, and the people who have. */
+export const login = {
+  events: accountEvents,
+  recordKinds: [ACCOUNT, IDENTITY],
+  start,
+  operations: ({ deployment }: Index, caller: Caller): { readonly users: UserOperations } => ({
+    users: userOperations(deployment, caller),
+  }),
+} satisfies Feature;

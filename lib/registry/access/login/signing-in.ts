@@ -1,0 +1,98 @@
+import { randomUUID } from "node:crypto";
+import { timestamp } from "../../../storage/index.js";
+import {
+  ACCOUNT,
+  accountEvents,
+  accountId,
+  IDENTITY,
+  type Identity,
+  identityId,
+  longestAbsence,
+  SESSION,
+  userDisabled,
+} from "../accounts.js";
+import { changeAccount } from "../account-change.js";
+import { adapterOf, type Deployment } from "../../kernel/deployment.js";
+import { quote, RegistryError } from "../../kernel/errors.js";
+import { transact } from "../../kernel/transaction.js";
+
+/** What the provider says of somebody who has just signed in. */
+export interface Person {
+  readonly identity: Identity;
+  readonly username: string;
+  readonly groups: readonly string[];
+}
+
+/** Text for a browser to keep, until `endsAt` milliseconds since the epoch. */
+export interface Sealed {
+  readonly text: string;
+  readonly endsAt: number;
+}
+
+const SESSION_MS = 12 * 3_600_000;
+/** A further sign-in ends a person's oldest session. */
+const MOST_SESSIONS = 20;
+
+/**
+ * Starts a session. An identity keeps the username that it first came with, so that a new name at
+ * the provider neither leaves roles behind for a stranger nor escapes being disabled.
+ */
+export async function startSession(deployment: Deployment, person: Person): Promise<Sealed> {
+  const { settings } = deployment;
+  const { identity, groups } = person;
+  const linkId = identityId(identity);
+  const link = await IDENTITY.get(adapterOf(deployment), linkId);
+  const user = link?.value.username ?? person.username;
+  const id = accountId(user);
+  const lifetime = Math.min(SESSION_MS, longestAbsence(settings.login));
+  const session = { id: randomUUID(), endsAt: Date.now() + lifetime };
+
+  const isStarted = await transact(
+    deployment,
+    { actor: user },
+    `account ${id}`,
+    async (adapter) => {
+      if ((await IDENTITY.get(adapter, linkId))?.revision !== link?.revision)
+        return { result: false };
+      const stored = await ACCOUNT.get(adapter, id);
+      const { identity: holder, disabled, sessions: earlier = [] } = stored?.value ?? {};
+      if (holder && identityId(holder) !== linkId) throw nameTaken(user);
+      if (disabled) throw userDisabled(user);
+      const live = earlier.filter(({ endsAt }) => endsAt > Date.now());
+      const sessions = [...live, session].slice(-MOST_SESSIONS);
+      const account = { username: user, identity, groups, signedInAt: timestamp(), sessions };
+      const change = {
+        expect: [
+          { ...ACCOUNT.key(id), revision: stored?.revision ?? null },
+          { ...IDENTITY.key(linkId), revision: link?.revision ?? null },
+        ],
+        putRecords: [
+          ACCOUNT.record(id, account),
+          ...(link ? [] : [IDENTITY.record(linkId, { username: user })]),
+        ],
+      };
+      return { result: true, change, events: [accountEvents.signedIn(null, { user })] };
+    },
+  );
+  // Otherwise the identity was linked or unlinked meanwhile, so its name may be another.
+  if (!isStarted) return startSession(deployment, person);
+  const { endsAt } = session;
+  return { text: await SESSION.close(settings, { user, id: session.id }, endsAt), endsAt };
+}
+
+/** Ends the session in a cookie, in every process, so that a copy of the cookie is of no use. */
+export async function endSession(deployment: Deployment, cookie: string): Promise<void> {
+  const session = await SESSION.open(deployment.settings, cookie);
+  if (session === undefined) return;
+  await changeAccount(deployment, { actor: session.user }, session.user, "signedOut", (account) => {
+    const sessions = account.sessions.filter(({ id }) => id !== session.id);
+    return sessions.length < account.sessions.length ? { ...account, sessions } : undefined;
+  });
+}
+
+function nameTaken(user: string): RegistryError {
+  return new RegistryError(
+    "forbidden",
+    `The username ${quote(user)} belongs to another account at the provider. If that account was yours, ask an operator to unlink it.`,
+  );
+}

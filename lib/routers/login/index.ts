@@ -1,0 +1,88 @@
+import type { Request, Response } from "express";
+import { openCatalog } from "../../http/credentials.js";
+import { queryOf } from "../../http/links.js";
+import { LoginCookies } from "../../http/login-cookies.js";
+import type { Area, Route, Site } from "../../http/site.js";
+import { CALLBACK_PATH, type Login, optionError, RegistryError } from "../../registry/index.js";
+import { stylesheetRoute } from "../web/stylesheet.js";
+import { loginErrors, sendSignOutPage } from "./pages.js";
+import { returnAddress } from "./return-address.js";
+
+/** Signing in by OpenID Connect, and out again. */
+export const loginArea: Area = {
+  name: "loginRouter",
+  isShared: true,
+  routes(site) {
+    const { signIn } = site.features.login;
+    if (signIn === undefined) throw optionError("login is required for loginRouter");
+    const sendError = loginErrors(site, signIn.baseUrl);
+    const routes = routesOf(site, signIn).map((route) => ({ ...route, sendError }));
+    return [...routes, stylesheetRoute(site)];
+  },
+};
+
+function routesOf(site: Site, login: Login): Route[] {
+  const { baseUrl } = login;
+  return [
+    {
+      method: "get",
+      path: "/_/login",
+      async handle(request, response) {
+        const returnTo = returnAddress(baseUrl, queryOf(request).get("return"));
+        const { url, state, attempt } = await login.begin(returnTo);
+        new LoginCookies(baseUrl, request).addAttempt(response, state, attempt);
+        seeOther(response, url);
+      },
+    },
+    {
+      method: "get",
+      path: CALLBACK_PATH,
+      async handle(request, response) {
+        const [query, cookies] = [queryOf(request), new LoginCookies(baseUrl, request)];
+        const attempt = cookies.takeAttempt(response, query.get("state") ?? "");
+        const { session, returnTo } = await login.finish(query, attempt);
+        // The new cookie replaces the old, whose session nobody could end after that.
+        await login.signOut(cookies.session);
+        cookies.setSession(response, session);
+        seeOther(response, returnTo);
+      },
+    },
+    {
+      method: "post",
+      path: "/_/logout",
+      async handle(request, response) {
+        refuseOtherSites(baseUrl, request);
+        const cookies = new LoginCookies(baseUrl, request);
+        await login.signOut(cookies.session);
+        cookies.setSession(response);
+        // Not to the home page, from where a closed index would sign them straight in again.
+        seeOther(response, `${baseUrl}/_/logout`);
+      },
+    },
+    {
+      method: "get",
+      path: "/_/logout",
+      async handle(request, response) {
+        const { caller } = await openCatalog(site, request);
+        const isSignedIn = new LoginCookies(baseUrl, request).session !== undefined;
+        sendSignOutPage(site, request, response, baseUrl, isSignedIn ? caller.actor : null);
+      },
+    },
+  ];
+}
+
+function seeOther(response: Response, url: string): void {
+  response
+    .writeHead(303, { Location: url, "Cache-Control": "no-store", "Content-Length": 0 })
+    .end();
+}
+
+/** Under `Referrer-Policy: no-referrer` even our own form's `Origin` is `null`, so that comes second. */
+function refuseOtherSites(baseUrl: string, { headers }: Request): void {
+  const { origin, "sec-fetch-site": from } = headers;
+  const isOwn =
+    from === undefined
+      ? origin === undefined || origin === new URL(baseUrl).origin
+      : from === "same-origin";
+  if (!isOwn) throw new RegistryError("forbidden", "Another site's page may not sign you out.");
+}

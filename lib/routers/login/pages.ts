@@ -1,0 +1,56 @@
+import type { Request, Response } from "express";
+import { sendRefusal } from "../../http/errors.js";
+import type { SendError, Site } from "../../http/site.js";
+import { markup } from "../web/html.js";
+import { linksFrom, renderPage } from "../web/layout.js";
+
+/** Sends refusals as pages with a way to start again. None asks for Basic credentials. */
+export function loginErrors(site: Site, baseUrl: string): SendError {
+  return (request, response, error) => {
+    const isSignOut = request.path === "/_/logout";
+    const title = isSignOut ? "Signing out failed" : "Signing in failed";
+    const again = `${baseUrl}/_/${isSignOut ? "logout" : "login"}`;
+    const { body, contentType } = renderPage(site, linksFrom(site, request), {
+      title,
+      banner: markup`<h1>${title}</h1><p class="lead">${error.message}</p>`,
+      body: markup`<p><a href="${again}">Try again</a></p>`,
+    });
+    const status = error.status === 401 ? 403 : error.status;
+    sendRefusal(request, response, error, { contentType, body, status });
+  };
+}
+
+/** Offers a signed-in user the button that signs them out, and tells anyone else that they are. */
+export function sendSignOutPage(
+  site: Site,
+  request: Request,
+  response: Response,
+  baseUrl: string,
+  user: string | null,
+): void {
+  const link = linksFrom(site, request);
+  const parts =
+    user === null
+      ? {
+          title: "Signed out",
+          banner: markup`<h1>You are signed out</h1>
+            <p class="lead">Your API tokens still work. On a shared computer, sign out of your
+              organisation's account too.</p>`,
+          body: markup`<p><a href="${baseUrl}/_/login">Sign in</a></p>`,
+        }
+      : {
+          title: "Sign out",
+          banner: markup`<h1>Sign out</h1><p class="lead">You are signed in as ${user}.</p>`,
+          body: markup`<form method="post" action="${link("/_/logout")}"><button>Sign out</button></form>`,
+        };
+  const { body, contentType } = renderPage(site, link, parts);
+  // A second policy can only narrow the host's.
+  response.append("Content-Security-Policy", "frame-ancestors 'none'");
+  response.writeHead(200, {
+    "Content-Type": contentType,
+    "Content-Length": Buffer.byteLength(body),
+    "Cache-Control": "private, no-store",
+    "X-Content-Type-Options": "nosniff",
+  });
+  response.end(body);
+}
