@@ -69,15 +69,23 @@ test(
     const some = [...osv.records.values()].slice(0, 10);
     for (const [damaged, cause] of [
       [dump.subarray(0, dump.length / 2), "all.zip is damaged"],
-      [Buffer.from(dump).fill(0, 100_000, 101_000), "is damaged"],
+      [
+        Buffer.from(dump).fill(
+          "7",
+          dump.indexOf("typosquat-300"),
+          dump.indexOf("typosquat-300") + 1,
+        ),
+        "recorded size and CRC",
+      ],
       [plainDumpOf(some), `lacks ${COUNT - 9} of our ${COUNT + 1} records`],
     ]) {
       osv.answers.set("all.zip", damaged);
       // A record that leaves the list has the dump read.
       osv.records.delete("MAL-2026-1");
-      const { code, stderr } = await command("advisories", "sync");
-      expect([code, stderr]).toEqual([1, expect.stringContaining(cause)]);
+      await soon(async () => expect((await status(second)).error).toContain(cause));
     }
+    const { code, stderr } = await command("advisories", "sync");
+    expect([code, stderr]).toEqual([1, expect.stringContaining("run advisories sync --force")]);
     expect(await ask(second, "/manage/journal?after=0&limit=1000")).toEqual(before);
 
     osv.answers.set("all.zip", dump);

@@ -76,6 +76,7 @@ export async function follow(
 /** Gives the ids in the dump. */
 async function takeDump(folder: OsvFolder, intake: Intake, spoolDir: string): Promise<Set<string>> {
   const ids = new Set<string>();
+  await intake.expectMany();
   for await (const entry of folder.dump(spoolDir)) {
     const id = await intake.take(entry, "dump");
     if (id !== undefined) ids.add(id);

@@ -2,10 +2,11 @@ import type { AdvisorySync } from "../../../../schemas/advisory-sync.js";
 import { timestamp } from "../../../../storage/index.js";
 import type { Caller } from "../../../access/caller.js";
 import { adapterOf, type Deployment } from "../../../kernel/deployment.js";
-import { findRecords } from "../../../kernel/many-records.js";
-import { RecordKind } from "../../../kernel/record-kind.js";
+import { findRecords, scanRecords } from "../../../kernel/many-records.js";
+import { RecordKind, type Stored } from "../../../kernel/record-kind.js";
 import { type Advisory, readAdvisory, scoreAdvisory } from "../advisory.js";
 import type { OsvEntry } from "../osv-files.js";
+import type { AdvisoryIndex, KnownAdvisories } from "../store.js";
 import { ADVISORY, ADVISORY_INDEX, isFullBatch, storeAdvisories } from "../store.js";
 
 /**
@@ -39,6 +40,7 @@ export class Intake {
   readonly #batch = new Map<string, Advisory>();
   readonly #marks = new Map<string, number>();
   #bytes = 0;
+  #known: KnownAdvisories | undefined;
 
   /** `synced` holds what {@link SYNCED} does, and is kept so. */
   constructor(
@@ -47,6 +49,15 @@ export class Intake {
     private readonly list: ReadonlyMap<string, number>,
     private readonly synced: Map<string, number>,
   ) {}
+
+  /** Reads what is stored once, where each of many batches would search all of it for its own ids. */
+  async expectMany(): Promise<void> {
+    const known = new Map<string, Stored<AdvisoryIndex>>();
+    for await (const page of scanRecords(adapterOf(this.deployment), ADVISORY_INDEX)) {
+      for (const record of page) known.set(record.id, record);
+    }
+    this.#known = known;
+  }
 
   /** Takes one record, and gives its id. A broken one is left out, with a warning. */
   async take(entry: OsvEntry, from: "dump" | "file"): Promise<string | undefined> {
@@ -106,6 +117,9 @@ export class Intake {
 
   async #store(batch: readonly Advisory[]): ReturnType<typeof storeAdvisories> {
     if (batch.length === 0) return [];
-    return storeAdvisories(this.deployment, this.caller, batch, { keepNewer: true });
+    return storeAdvisories(this.deployment, this.caller, batch, {
+      known: this.#known,
+      keepNewer: true,
+    });
   }
 }
