@@ -1,16 +1,23 @@
 import { defineConfig } from "vitest/config";
-import { httpProject } from "./test/support/projects.js";
+import { httpProject, SHARED_MODULES } from "./test/support/projects.js";
+import { LongestFirst } from "./test/support/sequencer.js";
 
 const WITH_MOCKED_MODULES = ["test/adapters/filesystem/filesystem-blobs.test.ts"];
 
 export default defineConfig({
   test: {
+    ...SHARED_MODULES,
     maxWorkers: "100%",
-    // Loading the source afresh for each file would take longer than most files' tests.
-    isolate: false,
+    sequence: { sequencer: LongestFirst },
     testTimeout: 30_000,
     hookTimeout: 30_000,
     projects: [
+      httpProject("sqlite3", "root", 5),
+      httpProject("sqlite3", "nested", 4),
+      httpProject("memory", "crowded", 5),
+      httpProject("memory", "crowded", 4),
+      httpProject("memory", "root", 4),
+      { extends: true, test: { name: "isolated", include: WITH_MOCKED_MODULES, isolate: true } },
       {
         // Its HTTP tests run in memory, nested, on Express 5.
         extends: true,
@@ -20,12 +27,6 @@ export default defineConfig({
           exclude: ["**/*.real.test.ts", ...WITH_MOCKED_MODULES],
         },
       },
-      { extends: true, test: { name: "isolated", include: WITH_MOCKED_MODULES, isolate: true } },
-      httpProject("sqlite3", "root", 5),
-      httpProject("sqlite3", "nested", 4),
-      httpProject("memory", "root", 4),
-      httpProject("memory", "crowded", 4),
-      httpProject("memory", "crowded", 5),
     ],
   },
 });

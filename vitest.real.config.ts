@@ -1,10 +1,10 @@
 import { defineConfig } from "vitest/config";
-import { httpProject } from "./test/support/projects.js";
+import { httpProject, SHARED_MODULES } from "./test/support/projects.js";
+import { LongestFirst } from "./test/support/sequencer.js";
 
-const real = { test: { name: "real", include: ["test/**/*.real.test.ts"] } };
+const real = { test: { name: "real", include: ["test/**/*.real.test.ts"], unstubEnvs: true } };
 
 const projects = [
-  real,
   httpProject("postgres-s3", "nested", 5),
   httpProject("better-sqlite3", "nested", 5, [
     "test/adapters/knex/sqlite.test.ts",
@@ -13,17 +13,20 @@ const projects = [
   httpProject("released-adapter", "nested", 5),
   httpProject("mariadb", "root", 5),
   httpProject("memory", "nginx", 5),
+  real,
 ];
 
 export default defineConfig({
   test: {
+    ...SHARED_MODULES,
     maxWorkers: 2,
+    sequence: { sequencer: LongestFirst },
     globalSetup: "test/support/real/global-setup.ts",
     // Extending this config would run the global setup again for each project.
     projects: projects.map((project) => ({
       ...project,
       extends: undefined,
-      test: { ...project.test, testTimeout: 120_000, hookTimeout: 120_000 },
+      test: { ...SHARED_MODULES, ...project.test, testTimeout: 120_000, hookTimeout: 120_000 },
     })),
   },
 });

@@ -5,8 +5,8 @@ import { expect, test } from "vitest";
 import rules from "../../.dependency-cruiser.js";
 import { scratchFolder } from "../support/storages.js";
 
-/** The names of the rules that a tree of these files breaks. */
-async function rulesBrokenBy(files) {
+/** Each breach of a rule in a tree of these files. */
+async function violationsIn(files) {
   const baseDir = scratchFolder();
   for (const [file, code] of Object.entries(files)) {
     mkdirSync(dirname(join(baseDir, file)), { recursive: true });
@@ -14,8 +14,12 @@ async function rulesBrokenBy(files) {
   }
   const options = { ...rules.options, baseDir, validate: true, ruleSet: rules };
   const { output } = await cruise(Object.keys(files), options, { bustTheCache: true });
-  return [...new Set(output.summary.violations.map(({ rule }) => rule.name))];
+  return output.summary.violations;
 }
+
+const rulesBrokenBy = async (files) => [
+  ...new Set((await violationsIn(files)).map(({ rule }) => rule.name)),
+];
 
 test.each([
   ["lib/python/a.ts", "../storage/index.js", true],
@@ -40,14 +44,16 @@ test.each([
   const target = specifier.startsWith(".") && {
     [join(file, "..", specifier).replace(/js$/, "ts")]: "",
   };
-  for (const code of [
-    `import "${specifier}";`,
-    `import type { A } from "${specifier}";`,
-    `export * from "${specifier}";`,
-    `void import("${specifier}");`,
-  ]) {
-    expect((await rulesBrokenBy({ [file]: code, ...target })).length > 0, code).toBe(expected);
-  }
+  const ways = {
+    [file.replace(/\.ts$/, "-import.ts")]: `import "${specifier}";`,
+    [file.replace(/\.ts$/, "-type.ts")]: `import type { A } from "${specifier}";`,
+    [file.replace(/\.ts$/, "-export.ts")]: `export * from "${specifier}";`,
+    [file.replace(/\.ts$/, "-dynamic.ts")]: `void import("${specifier}");`,
+  };
+
+  const refused = (await violationsIn({ ...ways, ...target })).map(({ from }) => from);
+
+  expect(new Set(refused)).toEqual(new Set(expected ? Object.keys(ways) : []));
 });
 
 test("a circle is refused, even of types alone or of folders alone", async () => {

@@ -3,6 +3,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { listen } from "../support/hosts.js";
+import { scratchFolder } from "../support/storages.js";
 import { expectMainJob, start } from "./main-job.js";
 import { CHECKOUT, openWorkshop, run } from "./workshop.js";
 
@@ -18,7 +19,8 @@ const tool = (name) => join(CHECKOUT, "node_modules/.bin", name);
 function compile(folder) {
   const strictly = ["--strict", "--skipLibCheck", "false", "--exactOptionalPropertyTypes"];
   const flags = ["--noEmit", "--module", "nodenext", "--types", "node", ...strictly];
-  return run(folder, tool("tsc"), [...flags, "typed.mts", "typed.cts"]);
+  // TypeScript's own declarations, such as the DOM's, need no checking by us.
+  return run(folder, tool("tsc"), [...flags, "--skipDefaultLibCheck", "typed.mts", "typed.cts"]);
 }
 
 describe("the tarball", () => {
@@ -46,14 +48,11 @@ describe("the tarball", () => {
   });
 });
 
-describe.each(["tarball", "gitUrl"])("installed from the %s", (origin) => {
+describe("installed from the tarball", () => {
   let folder;
   beforeAll(async () => {
-    folder = await workshop.install(origin, [
-      workshop[origin],
-      "@types/express@5",
-      "@types/node@20",
-    ]);
+    const packages = [workshop.tarball, "@types/express@5", "@types/node@20"];
+    folder = await workshop.install("tarball", packages);
   }, INSTALL_MS);
 
   test("the command does the main job, on SQLite", async () => {
@@ -88,6 +87,16 @@ describe("installed from the git URL beside Express 4, with a compiler that fail
     const broken = { npm_config_build_from_source: "true", CC: "false", CXX: "false" };
     folder = await workshop.install("no-compiler", packages, broken);
   }, INSTALL_MS);
+
+  test("it has the very files of the tarball, and so does all that the tarball does", async () => {
+    const unpacked = scratchFolder();
+    await run(unpacked, "tar", ["-xzf", workshop.tarball]);
+    const installed = join(folder, "node_modules/express-pypi");
+
+    expect(await run(unpacked, "diff", ["-rq", "-x", "node_modules", "package", installed])).toBe(
+      "",
+    );
+  });
 
   test("npm leaves sqlite3 out, and the in-memory index does the main job", async () => {
     const installed = (name) => join(folder, "node_modules", name);

@@ -16,6 +16,7 @@ vi.setConfig({ testTimeout: 90_000 });
 
 const ROOT = join(import.meta.dirname, "../..");
 const CRAFTED = "<b>".repeat(33_000) + "</i>".repeat(25_000);
+const IDLE_MS = 10_000;
 const BOLD = "<strong>bold</strong>";
 
 const markdown = (description) => ({ description, descriptionContentType: "text/markdown" });
@@ -70,10 +71,17 @@ test("a README whose worker fails is shown as text, and the next gets a new work
 });
 
 test("under fake timers, idle workers end and a new one renders", async () => {
-  await render("Starts a worker");
+  const { timeout } = AbortSignal;
+  const hurry = vi
+    .spyOn(AbortSignal, "timeout")
+    .mockImplementation((ms) => timeout(ms === IDLE_MS ? 50 : ms));
+  onTestFinished(() => hurry.mockRestore());
   vi.useFakeTimers();
   onTestFinished(() => void vi.useRealTimers());
+  // It goes through both lanes, whose workers then begin their wait.
+  await render(CRAFTED);
   await Promise.all([...workers].map((worker) => once(worker, "exit")));
+  hurry.mockRestore();
   const rendering = render("**bold**");
   await once(process, "worker");
   await vi.advanceTimersByTimeAsync(3_600_000);

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Installs the servers and clients that the real tests use. Does nothing when all are there.
+# With --tools-only it leaves node_modules alone, so that it can run beside `npm ci`.
 set -euo pipefail
 cd "$(dirname "$0")/../../.."
 tools="$PWD/.tools"
@@ -46,6 +47,11 @@ for spec in "${conda[@]}"; do
   break
 done
 
+# Run from its wheel, Debian's pip would be compiled again for every command.
+if [ ! -e "$tools/debian-pip/pip" ]; then
+  /usr/bin/python3 -m zipfile --extract /usr/share/python-wheels/pip-*.whl "$tools/debian-pip"
+fi
+
 # The older releases of Knex of which a host may pass an instance. They find the project's drivers.
 knex=()
 for version in 0.21.21 0.95.15 1.0.7 2.5.1 3.0.1 3.1.0 3.2.10; do
@@ -59,11 +65,12 @@ fi
 
 # Not a devDependency: its build would double the time of `npm ci`, and a failed one would stop an
 # install from a git URL. It is linked from a folder of its own, which outlasts `npm ci`.
-if [ ! -e node_modules/better-sqlite3/build/Release/better_sqlite3.node ]; then
-  driver="$tools/better-sqlite3"
-  if [ ! -e "$driver/node_modules/better-sqlite3/build/Release/better_sqlite3.node" ]; then
-    mkdir -p "$driver"
-    JOBS=2 npm install --prefix "$driver" better-sqlite3@12.11.1
-  fi
-  ln -sfn "$driver/node_modules/better-sqlite3" node_modules/better-sqlite3
+driver="$tools/better-sqlite3/node_modules/better-sqlite3"
+binary=build/Release/better_sqlite3.node
+if [ ! -e "$driver/$binary" ]; then
+  mkdir -p "$tools/better-sqlite3"
+  JOBS=2 npm install --prefix "$tools/better-sqlite3" better-sqlite3@12.11.1
+fi
+if [ "${1:-}" != --tools-only ] && [ ! -e "node_modules/better-sqlite3/$binary" ]; then
+  ln -sfn "$driver" node_modules/better-sqlite3
 fi

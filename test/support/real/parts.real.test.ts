@@ -1,5 +1,5 @@
 import { PutObjectCommand, S3Client } from "@aws-sdk/client-s3";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { startNginx } from "./nginx.js";
 import { sharedS3 } from "./shared.js";
 import { runTool } from "./tools.js";
@@ -16,7 +16,7 @@ test.each([
 });
 
 test("tools inherit none of this machine's settings", async () => {
-  process.env.PIP_FIND_LINKS = "/inherited";
+  vi.stubEnv("PIP_FIND_LINKS", "/inherited");
   const { stdout } = await runTool("pip", ["config", "list"]);
   expect(stdout).not.toContain("/inherited");
   expect(stdout).toContain("index-url='file://");

@@ -43,7 +43,7 @@ export function debianWheel(project: "pip" | "setuptools" | "wheel"): string {
 
 function commandLine(tool: Tool): string[] {
   // pip 23.0 does not run on Python 3.12.
-  if (tool === "pip23") return ["/usr/bin/python3", path.join(debianWheel("pip"), "pip")];
+  if (tool === "pip23") return ["/usr/bin/python3", path.join(TOOLS_BIN, "../debian-pip/pip")];
   return [path.resolve(TOOLS_BIN, tool)];
 }
 
