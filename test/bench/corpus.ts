@@ -24,7 +24,7 @@ export function* project(name, files) {
 }
 
 /** Small projects of four files, numbered from `from` up to `to`. */
-export function* smallProjects(from, to) {
+function* smallProjects(from, to) {
   for (let index = from; index < to; index += 1) yield* project(`project-${index}`, 4);
 }
 

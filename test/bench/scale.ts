@@ -1,17 +1,19 @@
-import { get, uploadAll } from "./client.js";
-import { corpus, project, PROJECTS, smallProjects } from "./corpus.js";
-import { alternate, millisecondsOf, report, reportRatio } from "./measure.js";
+import { get } from "./client.js";
+import { PROJECTS } from "./corpus.js";
+import { fill } from "./fill.js";
+import { alternate, inBursts, millisecondsOf, report, reportRatio } from "./measure.js";
 import { PIP, rateOf } from "./reads.js";
-import { startIndex } from "./servers.js";
+import { newFolder, startIndex } from "./servers.js";
 
 /** What ten times the work may cost if it grows as n log n, from n = 1,000. */
 const N_LOG_N = Number(((10 * Math.log(10_000)) / Math.log(1000)).toFixed(1));
 
-async function seeded(...parts) {
-  const index = await startIndex();
-  for (const files of parts) await uploadAll(index, files);
-  await index.stop();
-  return index.data;
+/** The corpus, with this many small projects and any more. Only pages are read, so rows will do. */
+async function seeded(smallProjects, ...more) {
+  const data = newFolder();
+  const small = Array.from({ length: smallProjects }, (_, number) => [`project-${number}`, 4]);
+  await fill(data, [...small, ["typical", 50], ["large", 1000], ...more]);
+  return data;
 }
 
 /** Measures something on a newly started server, whose caches are empty. */
@@ -29,12 +31,8 @@ const coldPage = (path) => async (index) =>
   1000 * (await millisecondsOf(() => get(index.url + path, { ...index.auth, ...PIP })));
 
 export async function scale(run) {
-  const once = await seeded(corpus());
-  const tenfold = await seeded(
-    corpus(),
-    smallProjects(PROJECTS, 10 * PROJECTS),
-    project("huge", 10_000),
-  );
+  const once = await seeded(PROJECTS);
+  const tenfold = await seeded(10 * PROJECTS, ["huge", 10_000]);
   const both = (onTenfold, onOnce = onTenfold) =>
     alternate(run, [onRestart(tenfold, onTenfold), onRestart(once, onOnce)]);
 
@@ -60,9 +58,13 @@ export async function scale(run) {
     ]);
   }
   const warm = (index) => rateOf(`${index.url}/simple/typical/`, { ...index.auth, ...PIP });
-  reportRatio("tenfold corpus: warm typical page", await alternate(run, [warm(big), warm(small)]), {
-    atLeast: 0.9,
-  });
+  reportRatio(
+    "tenfold corpus: warm typical page",
+    await alternate(inBursts(run), [warm(big), warm(small)]),
+    {
+      atLeast: 0.9,
+    },
+  );
   report(
     "peak MB after every page of the tenfold corpus",
     big.peakMegabytes(),
