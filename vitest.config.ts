@@ -1,12 +1,21 @@
+import { rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { defineConfig } from "vitest/config";
-import { httpProject, SHARED_MODULES } from "./test/support/projects.js";
+import { httpProject } from "./test/support/projects.js";
 import { LongestFirst } from "./test/support/sequencer.js";
 
 const WITH_MOCKED_MODULES = ["test/adapters/filesystem/filesystem-blobs.test.ts"];
 
+const fsModuleCachePath = join(tmpdir(), `express-pypi-modules-${process.pid}`);
+process.once("exit", () => rmSync(fsModuleCachePath, { recursive: true, force: true }));
+
 export default defineConfig({
   test: {
-    ...SHARED_MODULES,
+    // Loading the source afresh for each file would take longer than most files' tests.
+    isolate: false,
+    // For this run alone, so that its projects compile the source once between them.
+    experimental: { fsModuleCache: true, fsModuleCachePath },
     maxWorkers: "100%",
     sequence: { sequencer: LongestFirst },
     testTimeout: 30_000,

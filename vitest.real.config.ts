@@ -1,8 +1,10 @@
 import { defineConfig } from "vitest/config";
-import { httpProject, SHARED_MODULES } from "./test/support/projects.js";
+import { httpProject } from "./test/support/projects.js";
 import { LongestFirst } from "./test/support/sequencer.js";
 
-const real = { test: { name: "real", include: ["test/**/*.real.test.ts"], unstubEnvs: true } };
+const real = {
+  test: { name: "real", include: ["test/**/*.real.test.ts"], isolate: false, unstubEnvs: true },
+};
 
 const projects = [
   httpProject("postgres-s3", "nested", 5),
@@ -18,7 +20,6 @@ const projects = [
 
 export default defineConfig({
   test: {
-    ...SHARED_MODULES,
     maxWorkers: 2,
     sequence: { sequencer: LongestFirst },
     globalSetup: "test/support/real/global-setup.ts",
@@ -26,7 +27,7 @@ export default defineConfig({
     projects: projects.map((project) => ({
       ...project,
       extends: undefined,
-      test: { ...SHARED_MODULES, ...project.test, testTimeout: 120_000, hookTimeout: 120_000 },
+      test: { ...project.test, testTimeout: 120_000, hookTimeout: 120_000 },
     })),
   },
 });
