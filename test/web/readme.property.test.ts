@@ -10,7 +10,7 @@ const ACTIVE_OR_OURS =
   /^(script|style|link|meta|base|img|svg|math|iframe|object|video|form|input|button|textarea|plaintext|noscript|div|section|main|article|h1|h2)$/;
 
 const ATTRIBUTES = {
-  href: /^(https?:\/\/|#readme-)/,
+  href: /^(https?:\/\/|mailto:|#readme-)/,
   id: /^readme-/,
   class: /^image$/,
   rel: /^nofollow noopener/,
@@ -27,11 +27,17 @@ const part = fc.oneof(
   fc.constantFrom("\n", "\n\n", "# ", "> ", "- ", "`", "<", '"', "<a>", "</a>", "<b>".repeat(40)),
 );
 
-test("no mix of hostile pieces leaves anything that runs, loads or poses as the page", async () => {
+/** reStructuredText passes HTML on only from this directive. */
+const asRaw = (text) => `\n\n.. raw:: html\n\n${`<br>${text}`.replace(/^/gm, "   ")}`;
+
+test.each([
+  ["text/markdown", (text) => text, 150],
+  ["text/x-rst", asRaw, 40],
+])("no hostile %s runs, loads or poses as the page", async (descriptionContentType, wrap, runs) => {
   const outcomes = countOutcomes();
   const property = fc.asyncProperty(fc.array(part, { maxLength: 12 }), async (parts) => {
-    const description = `*Start* ${parts.join("")}`;
-    const { html } = await renderReadme({ description, descriptionContentType: "text/markdown" });
+    const description = `*Start* ${wrap(parts.join(""))}`;
+    const { html } = await renderReadme({ description, descriptionContentType });
     const {
       elements: [article, ...inside],
       textsOf,
@@ -49,6 +55,6 @@ test("no mix of hostile pieces leaves anything that runs, loads or poses as the 
     const ids = inside.flatMap(({ attribs }) => attribs.id ?? []);
     expect(ids).toEqual([...new Set(ids)]);
   });
-  await fc.assert(property, propertyOptions(150));
-  outcomes.expectShares({ linked: 0.1 });
+  await fc.assert(property, propertyOptions(runs));
+  outcomes.expectShares({ linked: wrap === asRaw ? 0.02 : 0.1 });
 });

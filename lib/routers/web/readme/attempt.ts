@@ -1,21 +1,36 @@
 import { runInNewContext } from "node:vm";
-import { markdownToSafeHtml } from "./markdown.js";
+import { markdownToHtml } from "./markdown.js";
+import { loadRst } from "./rst.js";
+import { sanitize } from "./sanitize.js";
 
-/** Some Markdown, and how long its rendering may take. */
-export interface Task {
+/** A description, and how to render it. */
+export interface Source {
   readonly text: string;
+  readonly format: "markdown" | "rst";
+  readonly remoteImages: boolean;
+}
+
+/** A description, and how long its rendering may take. */
+export interface Task extends Source {
   readonly milliseconds: number;
 }
 
 /** Sanitised HTML, or why there is none. */
-export type Outcome = { readonly html: string } | "out of time" | "failed";
+export type Outcome = { readonly html: string } | "out of time" | "failed" | "no library";
+
+/** Reference links and ragged tables can turn a little text into a great deal of HTML. */
+const MOST_HTML_CHARACTERS = 2_000_000;
 
 /** Parsers are slow on some crafted text. `vm` is no sandbox here, only a way to stop them. */
-export function attempt({ text, milliseconds }: Task): Outcome {
+export async function attempt(task: Task): Promise<Outcome> {
+  const toHtml = task.format === "rst" ? await loadRst() : markdownToHtml;
+  if (toHtml === undefined) return "no library";
+  const render = (): Outcome => {
+    const html = toHtml(task.text);
+    return html.length > MOST_HTML_CHARACTERS ? "failed" : { html: sanitize(html, task) };
+  };
   try {
-    const context = { render: () => markdownToSafeHtml(text) };
-    const html: unknown = runInNewContext("render()", context, { timeout: milliseconds });
-    return typeof html === "string" ? { html } : "failed";
+    return runInNewContext("render()", { render }, { timeout: task.milliseconds }) as Outcome;
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
     return code === "ERR_SCRIPT_EXECUTION_TIMEOUT" ? "out of time" : "failed";

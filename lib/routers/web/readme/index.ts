@@ -1,34 +1,50 @@
 import type { CoreMetadata } from "../../../python/metadata.js";
 import { clip, counted } from "../format.js";
 import { Markup, markup } from "../html.js";
+import type { Outcome, Source } from "./attempt.js";
 
 /** Of a longer description, only this many characters are shown. */
 const MOST_CHARACTERS = 200_000;
 
 /**
- * A release's description: Markdown rendered and sanitised, and any other type as plain text. What
- * it gives may be cached. When too many wait to be rendered, it rejects with `unavailable` instead.
+ * A release's description: Markdown and reStructuredText rendered and sanitised, and any other type
+ * as plain text. What it gives may be cached. When too many wait to be rendered, it rejects with
+ * `unavailable` instead.
  */
-export async function renderReadme({
-  description = "",
-  descriptionContentType = "",
-}: Partial<CoreMetadata>): Promise<Markup> {
+export async function renderReadme(
+  { description = "", descriptionContentType = "" }: Partial<CoreMetadata>,
+  remoteImages = false,
+): Promise<Markup> {
   if (description.trim() === "")
     return markup`<p class="empty">There is no description to show.</p>`;
   const text = clip(description.replace(/^\uFEFF/, ""), MOST_CHARACTERS);
-  const isMarkdown = /^\s*text\/markdown\s*(;|$)/i.test(descriptionContentType);
-  const rendered = isMarkdown ? await render(text) : undefined;
+  const format = formatOf(descriptionContentType);
+  const outcome =
+    format && (await (await import("./lanes.js")).render({ text, format, remoteImages }));
   const notes = [
-    isMarkdown && !rendered && "This Markdown is too complex to render, so it is shown as text.",
+    typeof outcome === "string" && excuse(format, outcome),
     description.length > MOST_CHARACTERS &&
       `Only the first ${counted(MOST_CHARACTERS, "character")} are shown.`,
   ];
+  const body =
+    typeof outcome === "object"
+      ? new Markup(outcome.html)
+      : markup`<pre class="prose">${text}</pre>`;
   return markup`${notes.map((note) => note && markup`<p class="note">${note}</p>`)}
-    <article class="readme">${rendered ?? markup`<pre class="prose">${text}</pre>`}</article>`;
+    <article class="readme">${body}</article>`;
 }
 
-async function render(text: string): Promise<Markup | undefined> {
-  const { renderMarkdown } = await import("./lanes.js");
-  const html = await renderMarkdown(text);
-  return html === undefined ? undefined : new Markup(html);
+/** Core metadata says that a description with no type is reStructuredText, if it parses as that. */
+function formatOf(contentType: string): Source["format"] | undefined {
+  const type = contentType.split(";")[0]?.trim().toLowerCase();
+  if (type === "text/markdown") return "markdown";
+  return type === "text/x-rst" || type === "" ? "rst" : undefined;
+}
+
+function excuse(format: Source["format"] | undefined, outcome: Outcome): string {
+  if (format === "markdown")
+    return "This Markdown is too complex to render, so it is shown as text.";
+  return outcome === "no library"
+    ? "This reStructuredText is shown as text. To render it, the index needs the package rst-compiler."
+    : "This could not be rendered as reStructuredText, so it is shown as text.";
 }

@@ -1,8 +1,8 @@
-import type { Outcome } from "./attempt.js";
+import type { Outcome, Source } from "./attempt.js";
 import { Thread, tooBusy } from "./thread.js";
 
 interface Job {
-  readonly text: string;
+  readonly source: Source;
   readonly resolve: (outcome: Outcome) => void;
   readonly reject: (error: unknown) => void;
 }
@@ -15,10 +15,10 @@ class Lane {
 
   constructor(private readonly limits: { milliseconds: number; waiting: number }) {}
 
-  render(text: string): Promise<Outcome> {
+  render(source: Source): Promise<Outcome> {
     return new Promise((resolve, reject) => {
-      this.#waiting.push({ text, resolve, reject });
-      this.#waiting.sort((a, b) => a.text.length - b.text.length);
+      this.#waiting.push({ source, resolve, reject });
+      this.#waiting.sort((a, b) => a.source.text.length - b.source.text.length);
       if (this.#waiting.length > this.limits.waiting) this.#waiting.pop()?.reject(tooBusy());
       if (!this.#isWorking) void this.#work();
     });
@@ -28,7 +28,7 @@ class Lane {
     const { milliseconds } = this.limits;
     this.#isWorking = true;
     for (let job = this.#waiting.shift(); job; job = this.#waiting.shift()) {
-      await this.#thread.attempt({ text: job.text, milliseconds }).then(job.resolve, job.reject);
+      await this.#thread.attempt({ ...job.source, milliseconds }).then(job.resolve, job.reject);
     }
     this.#isWorking = false;
   }
@@ -38,9 +38,8 @@ class Lane {
 const quick = new Lane({ milliseconds: 100, waiting: 300 });
 const slow = new Lane({ milliseconds: 1000, waiting: 30 });
 
-/** Sanitised HTML, made off the main thread, or `undefined` if the Markdown is too complex. */
-export async function renderMarkdown(text: string): Promise<string | undefined> {
-  let outcome = await quick.render(text);
-  if (outcome === "out of time") outcome = await slow.render(text);
-  return typeof outcome === "object" ? outcome.html : undefined;
+/** Renders a description off the main thread. */
+export async function render(source: Source): Promise<Outcome> {
+  const outcome = await quick.render(source);
+  return outcome === "out of time" ? slow.render(source) : outcome;
 }

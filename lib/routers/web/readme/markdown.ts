@@ -1,35 +1,53 @@
 import markdownIt, { type Token } from "markdown-it";
-import { sanitize } from "./sanitize.js";
+import footnote from "markdown-it-footnote";
+import { alertClass, alertTitle } from "./alerts.js";
+import { slugOf } from "./sanitize.js";
 
-/** Reference links and ragged tables can turn a little Markdown into a great deal of HTML. */
-const MOST_HTML_CHARACTERS = 2_000_000;
 const LONGEST_ATTRIBUTE = 2000;
+const TASK = /^\[([ xX])\](?=\s)/;
+const ALERT = /^\[!(note|tip|important|warning|caution)\][ \t]*(\n|$)/i;
 
-/** Sanitised HTML for some Markdown, or `undefined` if there would be too much of it. */
-export function markdownToSafeHtml(text: string): string | undefined {
+/** HTML for GitHub's flavour of Markdown. It is not yet safe. */
+export function markdownToHtml(text: string): string {
   // A parser of its own, because a run that is stopped halfway could leave a shared one broken.
-  const parser = markdownIt({ html: true, linkify: true });
+  const parser = markdownIt({ html: true, linkify: true }).use(footnote);
   parser.linkify.set({ fuzzyLink: false, fuzzyEmail: false });
   // The sanitiser judges addresses, and keeps the label of a link that it refuses.
   parser.validateLink = () => true;
-  const tokens = parser.parse(text, {});
+  parser.core.ruler.after("block", "markers", ({ tokens }) => tokens.forEach(replaceMarker));
+  const notes = {};
+  const tokens = parser.parse(text, notes);
   tokens.forEach((token, index) => {
-    if (token.type === "heading_open") token.attrSet("id", slugOf(tokens[index + 1]));
+    if (token.type === "heading_open") token.attrSet("id", slugOf(textOf(tokens[index + 1])));
     token.children?.forEach(dropLongAttributes);
   });
-  const html = parser.renderer.render(tokens, parser.options, {});
-  return html.length > MOST_HTML_CHARACTERS ? undefined : sanitize(html);
+  return parser.renderer.render(tokens, parser.options, notes);
+}
+
+/** Turns the `[x]` that starts an item into a box, and the `[!NOTE]` of a quotation into a title. */
+function replaceMarker(token: Token, index: number, tokens: Token[]): void {
+  if (token.type !== "inline" || tokens[index - 1]?.type !== "paragraph_open") return;
+  const parent = tokens[index - 2];
+  if (parent?.type === "list_item_open") {
+    token.content = token.content.replace(
+      TASK,
+      (_, mark) => `<input type="checkbox"${mark === " " ? "" : " checked"}>`,
+    );
+  } else if (parent?.type === "blockquote_open") {
+    token.content = token.content.replace(ALERT, (_, kind: string, lineEnd: string) => {
+      parent.attrSet("class", alertClass(kind));
+      return alertTitle(kind) + (lineEnd && "<br>\n");
+    });
+  }
 }
 
 function dropLongAttributes(token: Token): void {
   token.attrs &&= token.attrs.filter(([, value]) => String(value).length <= LONGEST_ATTRIBUTE);
 }
 
-/** The anchor that GitHub gives a heading, which is what tables of contents link to. */
-function slugOf(heading: Token | undefined): string {
+function textOf(heading: Token | undefined): string {
   return (heading?.children ?? [])
     .filter(({ type }) => type === "text" || type === "code_inline")
-    .map(({ content }) => content.toLowerCase().replace(/[^\p{L}\p{M}\p{N} _-]/gu, ""))
-    .join("")
-    .replaceAll(" ", "-");
+    .map(({ content }) => content)
+    .join("");
 }

@@ -2,5 +2,7 @@
 import { parentPort } from "node:worker_threads";
 import { attempt, type Task } from "./attempt.js";
 
-parentPort?.on("message", (task: Task) => parentPort?.postMessage(attempt(task)));
+parentPort?.on("message", (task: Task) => {
+  void attempt(task).then((outcome) => parentPort?.postMessage(outcome));
+});
 parentPort?.postMessage("ready");
