@@ -70,7 +70,8 @@ function indexDispatcher(root: Site, areas: readonly Area[]): RequestHandler {
   };
 }
 
-function siteOf(registry: RegistryIndex, options: RouterOptions): Site {
+/** A registry or index as a router with these options shows it. */
+export function siteOf(registry: RegistryIndex, options: RouterOptions): Site {
   const internals = internalsOf(registry);
   const { index, isWhole } = internals;
   const { indexes } = index.deployment;

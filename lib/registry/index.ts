@@ -21,6 +21,8 @@ export { projectNotFound, releaseNotFound } from "./catalog/lookup.js";
 export type { Contents } from "./catalog/contents.js";
 export type { Part, ReleaseView } from "./catalog/part.js";
 export type { ProjectList } from "./catalog/project-list.js";
+export { installableOf, installsByName } from "./catalog/installable.js";
+export { MOST_PUBLIC_MATCHES, type PublicPackage } from "./catalog/public-packages.js";
 export { isUpstreamFile } from "./catalog/layers.js";
 export { isQuarantined, releaseYank, sortedRoles, yankOf } from "./catalog/project-view.js";
 export type { ProjectView, Subject } from "./catalog/project-view.js";

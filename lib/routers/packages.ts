@@ -8,6 +8,7 @@ import { param } from "../http/links.js";
 import type { Area, Site } from "../http/site.js";
 import { sendStream } from "../http/streams.js";
 import { type Catalog, type Download, readsArePrivate, RegistryError } from "../registry/index.js";
+import { errorsForBrowsers } from "./web/browsers.js";
 
 /** Downloads, which both the index API and the JSON API link to. */
 export const packagesArea: Area = {
@@ -16,6 +17,7 @@ export const packagesArea: Area = {
     {
       method: "get",
       path: "/packages/:project/:filename",
+      sendError: errorsForBrowsers(site),
       async handle(request, response) {
         const catalog = await openCatalog(site, request);
         const download = await catalog.download(

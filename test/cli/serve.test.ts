@@ -29,6 +29,8 @@ test("a first start makes ./data for its owner alone, and shows what to do but n
   expect(page.headers).not.toHaveProperty("x-powered-by");
   for (const unknown of ["/nothing/here", "/_/metrics"]) {
     expect((await server.request.get(unknown).expect(404)).body.code).toBe("not_found");
+    const { text } = await server.request.get(unknown).accept("text/html").expect(404);
+    expect(text).toMatch(/<a href="[.][.]\/">Projects.*no page at this address/s);
   }
   for (const name of ["", ...(await readdir(data))]) {
     expect((await stat(path.join(data, name))).mode & 0o077, name).toBe(0);

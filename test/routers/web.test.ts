@@ -25,6 +25,8 @@ test("links lead from the home page to a file, wherever the index is mounted", a
   expect(here).toBe(`${index.url}/project/acme-tools/1!2.0%2Beu/`);
   expect(page.pastes).toEqual([
     `pip install --index-url ${index.absoluteMount}/simple/ 'acme-tools==1!2.0+eu'`,
+    expect.stringMatching(/^uv add .* 'acme-tools==1!2.0\+eu'$/),
+    expect.stringMatching(/\npoetry add .* 'acme-tools==1!2.0\+eu'$/),
   ]);
   expect(page.text).toContain(`SHA-256 ${sha256(wheel.content)}`);
   const file = await follow(here, page.link(wheel.filename));

@@ -60,3 +60,16 @@ test("a release's line installs that release with pip", async () => {
   await run(line, { PIP_TARGET: cwd });
   expect(await run("python -c 'import demo; print(demo.__version__)'")).toBe("1!2.0+eu\n");
 });
+
+test.each([
+  ["pip", 0, "python"],
+  ["uv", 1, ".venv/bin/python"],
+  ["Poetry", 2, ".venv/bin/python"],
+])("%s's line installs a pre-release that a yank has left", async (_, at, python) => {
+  const { index, cwd, pastesOn, run, writeNetrc } = await followHomePage("app");
+  for (const version of ["1.0", "2.0b1"]) await index.publish({ name: "demo", version });
+  await index.registry.yank("demo", "1.0");
+  await writeNetrc();
+  await run((await pastesOn("/project/demo/"))[at], at === 0 ? { PIP_TARGET: cwd } : {});
+  expect(await run(`${python} -c 'import demo; print(demo.__version__)'`)).toBe("2.0b1\n");
+});

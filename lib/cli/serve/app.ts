@@ -1,8 +1,10 @@
 import express, { type ErrorRequestHandler, type Express, type RequestHandler } from "express";
-import { buildRouter } from "../../http/build-router.js";
-import { sendJsonError, sendRefusal } from "../../http/errors.js";
+import { buildRouter, siteOf } from "../../http/build-router.js";
+import { sendRefusal } from "../../http/errors.js";
+import type { Site } from "../../http/site.js";
 import { type Logger, type Registry, RegistryError } from "../../registry/index.js";
 import { registryRouter } from "../../routers/index.js";
+import { errorsForBrowsers, isFromBrowser } from "../../routers/web/browsers.js";
 import type { Settings } from "../settings.js";
 import { healthArea } from "./health.js";
 import { logRequests } from "./logging.js";
@@ -24,7 +26,10 @@ export function createApp(
     buildRouter(registry, ownAreas, { authenticate }),
   ];
   for (const mount of mountsFor(options.baseUrl)) app.use(mount, routers);
-  return app.use(refuseUnknownPath, hideFailure);
+  // Only once every mount has had its turn. Under a mount, the page's links lead back to it.
+  const refuse = refuseUnknownPath(siteOf(registry, {}));
+  for (const mount of mountsFor(options.baseUrl)) app.use(mount, refuse);
+  return app.use(hideFailure);
 }
 
 /** A proxy may keep the path of the base URL or strip it, so both are answered. */
@@ -33,11 +38,15 @@ function mountsFor(baseUrl: string | undefined): string[] {
   return prefix === "" ? ["/"] : [prefix.replace(/[^\w/%.~-]/g, "\\$&"), "/"];
 }
 
-const refuseUnknownPath: RequestHandler = (request, response) => {
-  const message =
-    "Nothing answers this method and path. Install from /simple/, upload to /legacy/.";
-  sendJsonError(request, response, new RegistryError("not_found", message));
-};
+function refuseUnknownPath(site: Site): RequestHandler {
+  const sendError = errorsForBrowsers(site);
+  return (request, response) => {
+    const message = isFromBrowser(request)
+      ? "There is no page at this address. Search for a project, or go back to the list."
+      : "Nothing answers this method and path. Install from /simple/, upload to /legacy/.";
+    sendError(request, response, new RegistryError("not_found", message));
+  };
+}
 
 /** The router has logged the error, whose message is not for callers. */
 const hideFailure: ErrorRequestHandler = (error, request, response, next) => {

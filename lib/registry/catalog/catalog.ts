@@ -1,5 +1,5 @@
 import type { CoreMetadata } from "../../python/metadata.js";
-import type { FileRow, ReleaseRow } from "../../storage/index.js";
+import type { FileRow, ProjectRow, ReleaseHeadline, ReleaseRow } from "../../storage/index.js";
 import type { Caller } from "../access/caller.js";
 import { Identify } from "../access/identify.js";
 import { readableLineage, requireReader } from "../access/permissions.js";
@@ -8,11 +8,14 @@ import type { Index } from "../kernel/deployment.js";
 import { readBlob, readReleaseMetadata } from "./blobs.js";
 import { Download, fileNamedBy } from "./downloads.js";
 import { readableHolders } from "./holders.js";
+import { listedRelease } from "./installable.js";
 import { findProject, projectKey, projectNotFound } from "./lookup.js";
 import { type ProjectList, readProjectList } from "./project-list.js";
 import { isQuarantined, type ProjectView, type Subject } from "./project-view.js";
+import { type PublicPackage, searchPublic } from "./public-packages.js";
 import type { Lookup, Reader } from "./reader.js";
 import { screened } from "./screening.js";
+import type { Search } from "./search.js";
 
 /** How to read a project. */
 export interface ReadOptions extends Lookup {
@@ -74,6 +77,16 @@ export class Catalog {
     return readProjectList(this.reader, [this.index]);
   }
 
+  /** See {@link listedRelease}. The row is one that `projects()` gave. */
+  listedRelease(row: ProjectRow, named: ReleaseHeadline): Promise<ReleaseHeadline> {
+    return listedRelease(this.reader, row, named);
+  }
+
+  /** See {@link searchPublic}. A name in `list`, such as an overlay's, is not given again. */
+  async searchPublic({ projects }: ProjectList, search: Search): Promise<PublicPackage[]> {
+    return searchPublic(this.reader, search, projects);
+  }
+
   /**
    * A project by any spelling of its name. A quarantined one has no releases or files, and what
    * policy blocks is yanked.
@@ -121,6 +134,11 @@ export class Catalog {
     const end = (): undefined => (this.#building = undefined);
     this.#building = result.then(end, end);
     return result;
+  }
+
+  /** The bytes of a file's core metadata. */
+  async coreMetadata(view: ProjectView, file: FileRow): Promise<Buffer> {
+    return readBlob(await view.layerOf(file), file.coreMetadata?.key ?? "");
   }
 
   /** The JSON of a file's provenance object. */

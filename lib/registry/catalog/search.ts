@@ -1,3 +1,4 @@
+import { isValidRequirement } from "../../python/requirements.js";
 import { compareText } from "../../python/version.js";
 import { TOP_PACKAGES } from "../../schemas/stats.js";
 import type { ProjectRow, ReleaseHeadline } from "../../storage/index.js";
@@ -7,6 +8,9 @@ import type { ProjectList } from "./project-list.js";
 
 /** The most characters in a search. */
 export const LONGEST_QUERY = 200;
+
+/** The marks of a sentence at a word's ends. Others may be what is sought, as in `R&D` and `C++`. */
+const AROUND_A_WORD = /["'`“‘«([]*([\p{L}\p{N}]\S*?)["'`”’»)\];:!?.]*(?!\S)/gu;
 
 /** A row stays the same object until its project changes. */
 const foldedSummaries = new WeakMap<ProjectRow, string>();
@@ -22,32 +26,53 @@ export interface Slice<Item> {
   readonly total: number;
 }
 
-/**
- * The projects that have every word of a query in their name or summary, whatever the case, accents
- * and separators. The name itself comes first, then names that start with it or hold it, then the rest.
- */
-export async function searchProjects(
-  { projects }: ProjectList,
-  query: string,
-): Promise<ProjectRow[]> {
+/** What somebody is looking for, spelled as normalised names are. */
+export interface Search {
+  /** Empty if there is nothing to look for. */
+  readonly phrase: string;
+  /** The phrase without its separators. */
+  readonly joined: string;
+  readonly words: readonly string[];
+}
+
+/** Reads a query as people paste it: a requirement stands for its name, and quotes and commas go. */
+export function parseSearch(query: string): Search {
   if (query.length > LONGEST_QUERY) {
     const message = `A search can have at most ${LONGEST_QUERY} characters. Use fewer words.`;
     throw new RegistryError("invalid_request", message);
   }
-  const phrase = fold(query);
-  if (phrase === "") return [];
-  const words = [...new Set(phrase.split("-"))];
-  const ranks: ProjectRow[][] = [[], [], [], []];
+  const unquoted = query.trim().replace(/^["'“‘](.*)["'”’],?$/, "$1");
+  const name = isValidRequirement(unquoted) ? /^[\w.-]+/.exec(unquoted)?.[0] : undefined;
+  const phrase = fold(name ?? query.replaceAll(",", " ").replace(AROUND_A_WORD, "$1"));
+  return { phrase, joined: phrase.replaceAll("-", ""), words: [...new Set(phrase.split("-"))] };
+}
+
+/** Lowest for the name itself, then but for separators, then one that starts so or has every word. */
+export function rankByName({ phrase, joined, words }: Search, name: string): number | undefined {
+  const bare = name.replaceAll("-", "");
+  if (!words.every((word) => bare.includes(word))) return undefined;
+  if (name === phrase) return 0;
+  return bare === joined ? 1 : bare.startsWith(joined) ? 2 : 3;
+}
+
+/**
+ * The projects that have every word of a search in their name or summary, whatever the case, accents
+ * and separators. They are in the order of {@link rankByName}, and those that need their summary last.
+ */
+export async function searchProjects(
+  { projects }: ProjectList,
+  search: Search,
+): Promise<ProjectRow[]> {
+  if (search.phrase === "") return [];
+  const ranks: ProjectRow[][] = [[], [], [], [], []];
+  const isDescribed = (project: ProjectRow): boolean => {
+    const summary = foldedSummaries.get(project) ?? fold(project.latest?.summary ?? "");
+    foldedSummaries.set(project, summary);
+    return search.words.every((word) => summary.includes(word) || project.name.includes(word));
+  };
   const rank = (project: ProjectRow): void => {
-    const { name, latest } = project;
-    const missing = words.filter((word) => !name.includes(word));
-    if (missing.length === 0) {
-      ranks[name === phrase ? 0 : name.startsWith(phrase) ? 1 : 2]?.push(project);
-    } else {
-      const summary = foldedSummaries.get(project) ?? fold(latest?.summary ?? "");
-      foldedSummaries.set(project, summary);
-      if (missing.every((word) => summary.includes(word))) ranks[3]?.push(project);
-    }
+    const byName = rankByName(search, project.name);
+    if (byName !== undefined || isDescribed(project)) ranks[byName ?? 4]?.push(project);
   };
   for await (const slice of inSlices(projects)) slice.forEach(rank);
   return ([] as ProjectRow[]).concat(...ranks);
@@ -93,6 +118,8 @@ function fold(text: string): string {
 export interface Sizes {
   /** Bytes in all their distribution files. */
   readonly total: number;
+  /** How many projects there are. */
+  readonly count: number;
   /** The 100 largest, largest first, and by name where sizes are equal. */
   readonly largest: readonly ProjectRow[];
 }
@@ -101,6 +128,7 @@ export interface Sizes {
 export async function sizesOf({ projects }: ProjectList): Promise<Sizes> {
   return {
     total: projects.reduce((sum, { size }) => sum + size, 0),
+    count: projects.length,
     largest: (await sortInSlices(projects, (a, b) => b.size - a.size)).slice(0, TOP_PACKAGES),
   };
 }

@@ -19,20 +19,25 @@ export function pipInstall(indexUrl: string, requirement: string): Markup {
   return command(`pip install --index-url ${word(`${indexUrl}/simple/`)} ${word(requirement)}`);
 }
 
+/** The lines that add a requirement to a project with uv, and with Poetry. */
+export function uvAndPoetry(indexUrl: string, requirement: string): Content {
+  const [simple, wanted] = [word(`${indexUrl}/simple/`), word(requirement)];
+  const poetry = [
+    `poetry source add ${SOURCE_NAME} ${simple}`,
+    `poetry add --source ${SOURCE_NAME} ${wanted}`,
+  ];
+  return [
+    tool("uv", command(`uv add --default-index ${simple} ${wanted}`)),
+    tool("Poetry", command(...poetry)),
+  ];
+}
+
 /** How to install with each client, and how to authenticate when reading is closed. */
 export function installHelp(site: Site, indexUrl: string): Markup {
-  const simple = word(`${indexUrl}/simple/`);
   return markup`<section id="install">
     <h2>Install</h2>
     ${tool("pip", pipInstall(indexUrl, "PACKAGE"))}
-    ${tool("uv", command(`uv add --default-index ${simple} PACKAGE`))}
-    ${tool(
-      "Poetry",
-      command(
-        `poetry source add ${SOURCE_NAME} ${simple}`,
-        `poetry add --source ${SOURCE_NAME} PACKAGE`,
-      ),
-    )}
+    ${uvAndPoetry(indexUrl, "PACKAGE")}
     ${isClosed(site.index) && credentialsHelp(site, indexUrl)}
   </section>`;
 }

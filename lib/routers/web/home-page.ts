@@ -1,17 +1,25 @@
 import { projectPath } from "../../http/links.js";
 import type { Rendered } from "../../http/pages.js";
 import type { Site } from "../../http/site.js";
-import { type Caller, newestOf, type ProjectList, sliceOf } from "../../registry/index.js";
+import { isValidName } from "../../python/names.js";
+import type { Catalog, ProjectList, PublicPackage } from "../../registry/index.js";
+import {
+  MOST_PUBLIC_MATCHES,
+  newestOf,
+  parseSearch,
+  readableLineage,
+  sliceOf,
+} from "../../registry/index.js";
 import type { ProjectRow, ReleaseHeadline } from "../../storage/index.js";
 import { installHelp, publishHelp } from "./commands.js";
-import { badge, clip, counted, day, statusBadge } from "./format.js";
-import { type Markup, markup } from "./html.js";
+import { counted } from "./format.js";
+import { type Content, type Markup, markup } from "./html.js";
 import { indexesSection } from "./indexes.js";
 import { type Link, renderPage, searchForm } from "./layout.js";
 import { pager } from "./paging.js";
+import { projectRow, publicRow } from "./project-rows.js";
 
 const PROJECTS_PER_PAGE = 20;
-const LONGEST_SUMMARY = 200;
 
 /** Everything that selects a home page, besides the projects. */
 export interface HomeChoice {
@@ -19,22 +27,24 @@ export interface HomeChoice {
   /** Empty for the recent releases. */
   readonly query: string;
   readonly page: number;
+  /** The upstream's packages that match the query. They are listed after ours. */
+  readonly publics: readonly PublicPackage[];
 }
 
 /** Recent releases or the results of a search, beside the lines that set up each client. */
-export function homePage(
+export async function homePage(
   site: Site,
   link: Link,
-  caller: Caller,
+  catalog: Catalog,
   list: ProjectList,
   found: readonly ProjectRow[],
   choice: HomeChoice,
-): Rendered {
+): Promise<Rendered> {
   const { indexUrl, query } = choice;
-  const results = resultsSection(site, link, found, choice);
+  const results = await resultsSection(link, catalog, found, choice);
   const install = installHelp(site, indexUrl);
   const publish = publishHelp(site, indexUrl);
-  const indexes = indexesSection(site, link, caller);
+  const indexes = indexesSection(site, link, catalog.caller);
   const count = list.projects.length;
   return renderPage(site, link, {
     title: query && `Search for ${query}`,
@@ -49,27 +59,34 @@ export function homePage(
   });
 }
 
-function resultsSection(
-  site: Site,
+async function resultsSection(
   link: Link,
+  catalog: Catalog,
   found: readonly ProjectRow[],
   choice: HomeChoice,
-): Markup {
-  const { query } = choice;
-  const slice = sliceOf(found, choice.page, PROJECTS_PER_PAGE);
+): Promise<Markup> {
+  const { query, publics } = choice;
+  const all = publics.length > 0 ? [...found, ...publics] : found;
+  const slice = sliceOf(all, choice.page, PROJECTS_PER_PAGE);
   const hrefOf = (page: number): string =>
     `?${new URLSearchParams({ ...(query && { q: query }), page: String(page) }).toString()}`;
-  const rows = slice.items.map((project) =>
-    projectRow(link, project, query ? project.latest : newestOf(project)),
+  const rows = await Promise.all(
+    slice.items.map((item) =>
+      "serial" in item
+        ? projectRow(catalog, link, item, query ? item.latest : newestOf(item))
+        : publicRow(catalog, link, item),
+    ),
   );
   return markup`<section id="projects">
     <h2>${query ? `${counted(slice.total, "project")} for “${query}”` : "Recent releases"}</h2>
-    ${rows.length > 0 ? markup`<ol class="rows">${rows}</ol>` : nothingFound(site, query)}
+    ${rows.length > 0 ? markup`<ol class="rows">${rows}</ol>` : nothingFound(catalog, query)}
     ${pager("Pages of projects", slice, hrefOf)}
+    ${query && upstreamNote(catalog, link, all, choice)}
   </section>`;
 }
 
-function nothingFound({ index }: Site, query: string): Markup {
+function nothingFound(catalog: Catalog, query: string): Markup {
+  const { index } = catalog;
   const first =
     index.adapter &&
     index.takesUploads &&
@@ -78,24 +95,30 @@ function nothingFound({ index }: Site, query: string): Markup {
     ? "No name or summary has all of those words. Try fewer, or a part of the name."
     : ["There is nothing here yet.", first];
   const upstream =
-    index.lineage.some(({ upstreams }) => upstreams.length > 0) &&
+    !query &&
+    hasUpstream(catalog) &&
     " Projects of the upstream index install, but are not listed.";
   return markup`<p class="empty">${text}${upstream}</p>`;
 }
 
-function projectRow(link: Link, project: ProjectRow, release?: ReleaseHeadline): Markup {
-  const { name, displayName } = project;
-  const path = projectPath(
-    name,
-    release?.version === project.latest?.version ? undefined : release?.version,
-  );
-  return markup`<li>
-    <div class="row">
-      <h3><a href="${link(path)}">${displayName}</a>
-        ${release && markup`<span class="muted">${release.version}</span>`}
-        ${statusBadge(project)}${release?.yanked && badge("Yanked", "warning")}</h3>
-      ${release && day(release.createdAt)}
-    </div>
-    ${release?.summary && markup`<p>${clip(release.summary, LONGEST_SUMMARY)}</p>`}
-  </li>`;
+/** A search never asks the upstream, so it says what it leaves out, and how to get there. */
+function upstreamNote(
+  catalog: Catalog,
+  link: Link,
+  found: readonly { name: string }[],
+  { query, publics }: HomeChoice,
+): Content {
+  if (!hasUpstream(catalog)) return undefined;
+  const { phrase } = parseSearch(query);
+  const isUntried = isValidName(phrase) && !found.some(({ name }) => name === phrase);
+  const limit =
+    publics.length === MOST_PUBLIC_MATCHES
+      ? `Only the best ${MOST_PUBLIC_MATCHES} matches among public packages are listed.`
+      : "A public package is found by its name once it has been installed through this index.";
+  const lookUp = markup` <a href="${link(projectPath(phrase))}" rel="nofollow">Look for ${phrase} upstream</a>.`;
+  return markup`<p class="note">${limit}${isUntried && lookUp}</p>`;
+}
+
+function hasUpstream({ index, caller }: Catalog): boolean {
+  return readableLineage(index, caller).some(({ upstreams }) => upstreams.length > 0);
 }

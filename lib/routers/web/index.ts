@@ -3,6 +3,8 @@ import { param, projectPath, queryOf, redirect, redirectToLink } from "../../htt
 import { sendPage } from "../../http/pages.js";
 import type { Area, Route, Site } from "../../http/site.js";
 import {
+  LONGEST_QUERY,
+  parseSearch,
   recentlyReleased,
   releaseNotFound,
   requireOldEnough,
@@ -16,6 +18,7 @@ import { indexesFor } from "./indexes.js";
 import { frameKey, linksFrom } from "./layout.js";
 import { pageNumber } from "./paging.js";
 import { projectPage } from "./project/index.js";
+import { readUpstreamFacts } from "./project/upstream-facts.js";
 import { stylesheetRoute } from "./stylesheet.js";
 import { viewedBy } from "./viewer.js";
 
@@ -51,10 +54,13 @@ function homeHandler(site: Site): Route["handle"] {
     const catalog = await openCatalog(site, request);
     const list = await catalog.projects();
     const query = queryOf(request);
+    const text = query.get("q")?.trim() ?? "";
+    const search = text === "" ? undefined : parseSearch(text);
     const choice = {
       indexUrl: indexUrlOf(site, request),
-      query: query.get("q")?.trim() ?? "",
+      query: text,
       page: pageNumber(query, "page"),
+      publics: search ? await catalog.searchPublic(list, search) : [],
     };
     const viewed = viewedBy(site, request, catalog.caller);
     await sendPage(catalog, request, response, {
@@ -62,15 +68,15 @@ function homeHandler(site: Site): Route["handle"] {
       variant: `web ${frameKey(viewed)} ${indexesFor(site, catalog.caller).length} ${JSON.stringify(choice)}`,
       async render() {
         // The order is cached apart from the page, which differs by number and Host.
-        const found = choice.query
-          ? await searchProjects(list, choice.query)
+        const found = search
+          ? await searchProjects(list, search)
           : await catalog.derive(
               list,
               "recent",
               () => recentlyReleased(list),
               (rows) => 8 * rows.length,
             );
-        return homePage(viewed, linksFrom(site, request), catalog.caller, list, found, choice);
+        return homePage(viewed, linksFrom(site, request), catalog, list, found, choice);
       },
     });
   };
@@ -96,15 +102,21 @@ function projectHandler(site: Site): Route["handle"] {
     const choice = {
       indexUrl: indexUrlOf(site, request),
       filesPage: pageNumber(query, "files"),
+      filesFilter: query.get("file")?.trim().slice(0, LONGEST_QUERY) ?? "",
       historyPage: query.has("history") ? pageNumber(query, "history") : undefined,
     };
     const trend = await (await site.features.downloads.recording)?.trendOf(catalog, view);
+    const upstream = await readUpstreamFacts(catalog, view, release);
     const viewed = viewedBy(site, request, catalog.caller);
     await sendPage(catalog, request, response, {
-      subject: trend ? { key: view.key, stamp: `${view.stamp} ${trend.stamp}` } : view,
+      subject: { key: view.key, stamp: `${view.stamp} ${trend?.stamp} ${upstream?.stamp}` },
       variant: `web ${frameKey(viewed)} ${path} ${JSON.stringify(choice)}`,
       render: () =>
-        projectPage(viewed, catalog, linksFrom(site, request), view, release, { ...choice, trend }),
+        projectPage(viewed, catalog, linksFrom(site, request), view, release, {
+          ...choice,
+          trend,
+          upstream,
+        }),
     });
   };
 }

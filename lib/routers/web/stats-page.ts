@@ -9,7 +9,11 @@ import { markup } from "./html.js";
 import { isBrowsable, linksFrom, renderPage } from "./layout.js";
 
 /** The HTML form of `/stats/`. Its links are relative, so it holds no mount path or origin. */
-export function statsPage(site: Site, request: Request, { total, largest }: Sizes): Rendered {
+export function statsPage(
+  site: Site,
+  request: Request,
+  { total, count, largest }: Sizes,
+): Rendered {
   const link = linksFrom(site, request);
   const most = Math.max(1, largest[0]?.size ?? 0);
   const rows = largest.map(({ name, displayName, size }) => {
@@ -38,6 +42,7 @@ export function statsPage(site: Site, request: Request, { total, largest }: Size
         <strong>${formatSize(total)}</strong> in all${total >= 1000 && ` (${counted(total, "byte")})`}.</p>`,
     body: markup`<section>
       <h2>Largest projects</h2>
+      ${count > largest.length && markup`<p class="note">These are the ${largest.length} largest of ${counted(count, "project")}.</p>`}
       ${rows.length > 0 ? table : markup`<p class="empty">There are no projects yet.</p>`}
     </section>
     ${hasAudit && markup`<p class="note">Operators can also see the <a href="${link(AUDIT_PATH)}">audit</a>: which versions have advisories, and who fetched them.</p>`}`,

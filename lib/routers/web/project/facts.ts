@@ -1,3 +1,4 @@
+import type { Site } from "../../../http/site.js";
 import type { CoreMetadata } from "../../../python/metadata.js";
 import {
   type Catalog,
@@ -8,8 +9,12 @@ import {
   vulnerabilitiesOf,
 } from "../../../registry/index.js";
 import type { Vulnerability } from "../../../schemas/project-document.js";
-import type { Markup } from "../html.js";
+import { type Markup, markup } from "../html.js";
 import { renderReadme } from "../readme/index.js";
+import type { UpstreamFacts } from "./upstream-facts.js";
+
+const NO_ANSWER = markup`<p class="empty">The upstream did not give this release's description,
+  dependencies and advisories. Try again later.</p>`;
 
 /** What a page says of one release, beyond its row. */
 export interface ReleaseFacts {
@@ -21,19 +26,23 @@ export interface ReleaseFacts {
 
 /** Reads a release's metadata and advisories, and renders its description. */
 export async function readReleaseFacts(
+  { web: { remoteImages = false } }: Site,
   catalog: Catalog,
   view: ProjectView,
   release: ReleaseView,
+  upstream: UpstreamFacts | undefined,
 ): Promise<ReleaseFacts> {
-  const metadata = await readMetadataIfAny(catalog, view, release);
+  const metadata = upstream ?? (await readMetadataIfAny(catalog, view, release));
   // Cached apart from the page, or each new Host header would make us render it again.
   const readme = await catalog.derive(
     metadata,
-    "readme",
-    () => renderReadme(metadata.fields),
+    `readme ${remoteImages}`,
+    async () => (upstream?.isMissing ? NO_ANSWER : renderReadme(metadata.fields, remoteImages)),
     ({ html }) => 2 * html.length,
   );
-  const known = await vulnerabilitiesOf(catalog, view, release.version);
+  const ours = await vulnerabilitiesOf(catalog, view, release.version);
+  const ids = new Set(ours.map(({ id }) => id));
+  const known = [...ours, ...(upstream?.vulnerabilities.filter(({ id }) => !ids.has(id)) ?? [])];
   const vulnerabilities = known.toSorted((a, b) => Number(stands(b)) - Number(stands(a)));
   return { metadata: metadata.fields, readme, vulnerabilities };
 }

@@ -1,9 +1,15 @@
 import { filePath, provenancePath } from "../../../http/links.js";
 import type { Catalog, ProjectView, ReleaseView } from "../../../registry/index.js";
-import { blockOf, isUpstreamFile, sliceOf, yankOf } from "../../../registry/index.js";
+import {
+  blockOf,
+  isUpstreamFile,
+  LONGEST_QUERY,
+  sliceOf,
+  yankOf,
+} from "../../../registry/index.js";
 import type { Provenance } from "../../../schemas/provenance.js";
 import type { FileRow, HashName } from "../../../storage/index.js";
-import { badge, clip, day, factRow, formatSize } from "../format.js";
+import { badge, clip, counted, day, factRow, formatSize } from "../format.js";
 import { type Content, type Markup, markup } from "../html.js";
 import type { Link } from "../layout.js";
 import { pager } from "../paging.js";
@@ -21,24 +27,43 @@ const HASH_LABELS: Record<HashName, string> = {
   md5: "MD5",
 };
 
-/** One page of a release's files. */
+/** One page of a release's files, or of those whose names have every word of a filter. */
 export async function filesSection(
   catalog: Catalog,
   link: Link,
   view: ProjectView,
   release: ReleaseView,
-  page: number,
+  { filesPage, filesFilter: filter }: { filesPage: number; filesFilter: string },
 ): Promise<Section> {
-  const slice = sliceOf(release.files, page, FILES_PER_PAGE);
+  const words = filter.toLowerCase().split(/[\s,*]+/);
+  const matching = release.files.filter(({ filename }) =>
+    words.every((word) => filename.toLowerCase().includes(word)),
+  );
+  const slice = sliceOf(matching, filesPage, FILES_PER_PAGE);
   const rows = await Promise.all(
     slice.items.map((file) => fileRow(catalog, link, view, release, file)),
   );
-  const content =
-    rows.length === 0
-      ? markup`<p class="empty">This release has no files.</p>`
-      : markup`<ul class="rows">${rows}</ul>
-        ${pager("Pages of files", slice, (number) => `?files=${number}#files`)}`;
-  return { id: "files", title: "Files", count: slice.total, content };
+  const { length: count } = release.files;
+  const hrefOf = (page: number): string =>
+    `?${new URLSearchParams({ ...(filter && { file: filter }), files: String(page) }).toString()}#files`;
+  const content = [
+    (count > FILES_PER_PAGE || filter !== "") && filterForm(filter, slice.total, count),
+    count === 0 && markup`<p class="empty">This release has no files.</p>`,
+    rows.length > 0 &&
+      markup`<ul class="rows">${rows}</ul>${pager("Pages of files", slice, hrefOf)}`,
+  ];
+  return { id: "files", title: "Files", count, content };
+}
+
+function filterForm(filter: string, matches: number, count: number): Markup {
+  const outcome = markup`<p class="note">“<bdi>${filter}</bdi>” matches ${matches.toLocaleString("en")} of
+    ${counted(count, "file")}. <a href="?#files">Show all</a></p>`;
+  return markup`<form class="search filter" action="#files">
+      <input type="search" name="file" value="${filter}" maxlength="${LONGEST_QUERY}"
+        aria-label="Filter files by name" placeholder="cp312 linux"
+        autocapitalize="none" spellcheck="false">
+      <button>Filter</button>
+    </form>${filter && outcome}`;
 }
 
 /** A badge for a release with provenance. It claims no more than holds for the files it counts. */

@@ -2,6 +2,7 @@ import { projectPath } from "../../../http/links.js";
 import { parseVersion } from "../../../python/version.js";
 import type { Catalog, ProjectView, ReleaseView } from "../../../registry/index.js";
 import { pagingOf, releaseBlock, releaseYank, vulnerabilitiesOf } from "../../../registry/index.js";
+import type { Vulnerability } from "../../../schemas/project-document.js";
 import { badge, clip, counted, day } from "../format.js";
 import { type Markup, markup } from "../html.js";
 import type { Link } from "../layout.js";
@@ -16,7 +17,11 @@ export async function historySection(
   catalog: Catalog,
   link: Link,
   view: ProjectView,
-  shown: { readonly release: ReleaseView; readonly latest: ReleaseView | undefined },
+  shown: {
+    readonly release: ReleaseView;
+    readonly latest: ReleaseView | undefined;
+    readonly vulnerabilities: readonly Vulnerability[];
+  },
   page: number | undefined,
 ): Promise<Section> {
   const contents = await view.contents();
@@ -31,12 +36,15 @@ export async function historySection(
   async function row(release: ReleaseView): Promise<Markup> {
     const { version } = release;
     const yank = releaseYank(release);
-    const { length } = (await vulnerabilitiesOf(catalog, view, version)).filter(stands);
-    const current = release.key === shown.release.key && markup` aria-current="true"`;
+    const isShown = release.key === shown.release.key;
+    const known = isShown ? shown.vulnerabilities : await vulnerabilitiesOf(catalog, view, version);
+    const { length } = known.filter(stands);
+    const current = isShown && markup` aria-current="true"`;
     const layer = await view.layerOfRelease(release);
     const badges = [
       view.layers.length > 1 && badge(layer.upstream ? "Upstream" : layer.index.name, "plain"),
       release.key === shown.latest?.key && badge("Latest", "plain"),
+      release.files.length === 0 && badge("No files", "plain"),
       parseVersion(version)?.isPrerelease && badge("Pre-release", "plain"),
       releaseBlock(release) ? badge("Blocked", "danger") : yank && badge("Yanked", "warning"),
       length > 0 && badge(counted(length, "vulnerability", "vulnerabilities"), "danger"),

@@ -3,24 +3,23 @@ import type { Rendered } from "../../../http/pages.js";
 import type { Site } from "../../../http/site.js";
 import {
   type Catalog,
-  isClosed,
+  installableOf,
   isProvenanceEnabled,
   isQuarantined,
   type ProjectView,
   releaseBlock,
   type ReleaseView,
-  releaseYank,
   type Trend,
 } from "../../../registry/index.js";
-import { pipInstall } from "../commands.js";
 import { clip, day, factRow } from "../format.js";
-import { type Content, type Markup, markup } from "../html.js";
+import { markup } from "../html.js";
 import { originOf } from "../indexes.js";
 import { type Link, renderPage } from "../layout.js";
 import { downloadsSection } from "./downloads.js";
 import { readReleaseFacts } from "./facts.js";
 import { filesSection, provenanceSummary } from "./files.js";
 import { historySection } from "./history.js";
+import { installLines, requirementFor } from "./install.js";
 import {
   blockNotice,
   passedOverNotice,
@@ -31,15 +30,20 @@ import {
 } from "./notices.js";
 import { dependenciesSection, type Section, sectionsWithJumps } from "./sections.js";
 import { metadataSidebar, ownersSection } from "./sidebar.js";
+import type { UpstreamFacts } from "./upstream-facts.js";
 
 /** Everything that selects a project's page, besides its path. */
 export interface ProjectChoice {
   readonly indexUrl: string;
   readonly filesPage: number;
+  /** Words that a file's name must have. */
+  readonly filesFilter: string;
   /** By default, the page that has the release shown. */
   readonly historyPage: number | undefined;
   /** Absent unless downloads are recorded. */
   readonly trend: Trend | undefined;
+  /** Absent for a release of our own. */
+  readonly upstream: UpstreamFacts | undefined;
 }
 
 /** The page of one release, or without `pinned`, of the project and its latest release. */
@@ -53,24 +57,33 @@ export async function projectPage(
 ): Promise<Rendered> {
   const { row } = view;
   const contents = await view.contents();
-  const latest = contents.latest();
+  const latest = await installableOf(contents);
   const release = pinned ?? latest;
   if (release === undefined) return pageWithoutReleases(site, link, view);
 
-  const { metadata, readme, vulnerabilities } = await readReleaseFacts(catalog, view, release);
+  const { metadata, readme, vulnerabilities } = await readReleaseFacts(
+    site,
+    catalog,
+    view,
+    release,
+    choice.upstream,
+  );
   const offered = (await isProvenanceEnabled(catalog)) ? release : withoutProvenance(release);
   const sections: (Section | undefined)[] = [
     vulnerabilitiesSection(vulnerabilities),
     { id: "description", title: "Description", content: readme },
     dependenciesSection(metadata),
-    isQuarantined(row)
-      ? undefined
-      : await filesSection(catalog, link, view, offered, choice.filesPage),
-    await historySection(catalog, link, view, { release, latest }, choice.historyPage),
+    isQuarantined(row) ? undefined : await filesSection(catalog, link, view, offered, choice),
+    await historySection(
+      catalog,
+      link,
+      view,
+      { release, latest, vulnerabilities },
+      choice.historyPage,
+    ),
   ];
   const summary = metadata.summary ?? release.summary;
-  // An installer passes over a yanked release unless it is asked for exactly.
-  const requirement = pinned || releaseYank(release) ? `${row.name}==${release.version}` : row.name;
+  const requirement = requirementFor(row.name, release, pinned !== undefined);
   const isOffered = !isQuarantined(row) && release.files.length > 0 && !releaseBlock(release);
   const [highest] = pinned ? [] : await contents.releases(contents.releaseCount - 1);
   return renderPage(site, link, {
@@ -90,7 +103,7 @@ export async function projectPage(
         ),
         isOffered && provenanceSummary(offered),
       )}
-      ${isOffered && installLine(site, link, choice.indexUrl, requirement)}`,
+      ${isOffered && installLines(site, link, choice.indexUrl, requirement)}`,
     body: markup`${statusNotice(row)}${blockNotice(release)}${passedOverNotice(highest, release)}
       ${yankNotice(release)}${vulnerabilityNotice(vulnerabilities)}
       <div class="columns">
@@ -102,14 +115,6 @@ export async function projectPage(
 
 function withoutProvenance(release: ReleaseView): ReleaseView {
   return { ...release, files: release.files.map((file) => ({ ...file, provenance: undefined })) };
-}
-
-function installLine(site: Site, link: Link, indexUrl: string, requirement: string): Markup {
-  const help: Content = isClosed(site.index)
-    ? markup`This needs <a href="${link("/")}#credentials">credentials</a>. `
-    : undefined;
-  return markup`${pipInstall(indexUrl, requirement)}
-    <p class="note">${help}You can also <a href="${link("/")}#install">install with uv or Poetry</a>.</p>`;
 }
 
 function pageWithoutReleases(site: Site, link: Link, { row }: ProjectView): Rendered {

@@ -1,0 +1,63 @@
+import { PackagingError } from "../../../python/errors.js";
+import { type CoreMetadata, parseMetadata } from "../../../python/metadata.js";
+import type {
+  Catalog,
+  ProjectView,
+  ReleaseMetadata,
+  ReleaseView,
+} from "../../../registry/index.js";
+import { installableOf, RegistryError } from "../../../registry/index.js";
+import type { Vulnerability } from "../../../schemas/project-document.js";
+import { factsIn } from "./upstream-document.js";
+
+/** What an upstream says of one of its releases, beyond the list of files. */
+export interface UpstreamFacts extends ReleaseMetadata {
+  readonly vulnerabilities: readonly Vulnerability[];
+  /** The upstream could not be asked, so nothing is known. */
+  readonly isMissing?: true;
+}
+
+/**
+ * Reads the JSON document of an upstream's release or, where there is none, a file's core metadata.
+ * It gives `undefined` for a release of our own. The page is of use without these, so an outage
+ * does not fail it.
+ */
+export async function readUpstreamFacts(
+  catalog: Catalog,
+  view: ProjectView,
+  pinned: ReleaseView | undefined,
+): Promise<UpstreamFacts | undefined> {
+  if (!view.layers.some(({ upstream }) => upstream)) return undefined;
+  const release = pinned ?? (await view.release(await installableVersion(catalog, view)));
+  const layer = release && (await view.layerOfRelease(release));
+  if (release === undefined || layer?.upstream === undefined) return undefined;
+  const subject = { key: `${layer.key} ${release.key}`, stamp: layer.stamp };
+  try {
+    const document = await catalog.upstreamDocument(view, release.version);
+    if (document) return { ...subject, stamp: document.stamp, ...factsIn(document.content) };
+    const load = (): Promise<Partial<CoreMetadata>> => coreMetadataOf(catalog, view, release);
+    const fields = await catalog.derive(subject, "core metadata", load, sizeOf);
+    return { ...subject, fields, vulnerabilities: [] };
+  } catch (error) {
+    if (!(error instanceof RegistryError || error instanceof PackagingError)) throw error;
+    return { ...subject, stamp: "missing", fields: {}, vulnerabilities: [], isMissing: true };
+  }
+}
+
+/** Each request needs it, even one for a page that is cached. */
+function installableVersion(catalog: Catalog, view: ProjectView): Promise<string> {
+  const load = async (): Promise<string> =>
+    (await installableOf(await view.contents()))?.version ?? "";
+  return catalog.derive(view, "installable", load, ({ length }) => length);
+}
+
+const sizeOf = (fields: object): number => 2 * JSON.stringify(fields).length;
+
+async function coreMetadataOf(
+  catalog: Catalog,
+  view: ProjectView,
+  { files }: ReleaseView,
+): Promise<Partial<CoreMetadata>> {
+  const file = files.find(({ coreMetadata }) => coreMetadata);
+  return file ? parseMetadata(await catalog.coreMetadata(view, file)) : {};
+}
