@@ -5,7 +5,8 @@ import { runCommand } from "../support/command.js";
 import { malwareRecord, manyRecords } from "../support/osv-folder.js";
 import { get, uploadAll } from "./client.js";
 import { project, wheelOf } from "./corpus.js";
-import { alternate, reportRatio } from "./measure.js";
+import { newProbe } from "./cost.js";
+import { alternate, ratioOf, reportRatio } from "./measure.js";
 import { PIP, rateOf } from "./reads.js";
 import { newFolder, startIndex } from "./servers.js";
 
@@ -24,7 +25,8 @@ async function startWith(options, upstream) {
   const config = join(newFolder(), "config.json");
   const { url, token } = upstream;
   writeFileSync(config, JSON.stringify({ upstream: { url: `${url}/simple/`, token }, ...options }));
-  const index = await startIndex({ flags: ["--config", config] });
+  const { launch, costOf } = newProbe();
+  const index = { ...(await startIndex({ flags: ["--config", config], ...launch })), costOf };
   await uploadAll(index, filesOf("private"));
   return index;
 }
@@ -53,6 +55,21 @@ async function addPolicy({ data, url }) {
   }
 }
 
+/** Requests for each second of the server's CPU are given too, since other work disturbs them less. */
+async function compare(run, name, path, indexes) {
+  const perCpu = indexes.map(() => []);
+  const contenders = indexes.map(({ url, auth, costOf }, at) => async (seconds) => {
+    let rate;
+    const load = async () => (rate = await rateOf(url + path, { ...auth, ...PIP })(seconds));
+    const { cpuMs } = await costOf(load);
+    perCpu[at].push((rate * seconds * 1000) / cpuMs);
+    return rate;
+  });
+  reportRatio(name, await alternate(run, contenders), { atLeast: 0.9 });
+  const [, ...rounds] = perCpu[0].map((ours, round) => [ours, perCpu[1][round]]);
+  reportRatio("  by CPU", ratioOf(rounds), { atLeast: 0.9 }, "req/CPU s");
+}
+
 /** Warm pages and small downloads with advisories, rules and recording, against a server with none. */
 export async function policy(run) {
   const upstream = await startIndex();
@@ -69,12 +86,7 @@ export async function policy(run) {
     }
     const file = `/packages/${name}/${wheelOf(name, 99).filename}`;
     for (const [what, path] of Object.entries({ page, "20 kB wheel": file })) {
-      const contenders = [guarded, plain].map(({ url, auth }) =>
-        rateOf(url + path, { ...auth, ...PIP }),
-      );
-      reportRatio(`policy against none: ${what}, ${name}`, await alternate(run, contenders), {
-        atLeast: 0.9,
-      });
+      await compare(run, `policy: ${what}, ${name}`, path, [guarded, plain]);
     }
   }
   for (const index of [guarded, plain, upstream]) await index.stop();

@@ -1,5 +1,5 @@
 import { isValidName, normalizeName } from "../../python/names.js";
-import type { ProjectRow, ReleaseRow } from "../../storage/index.js";
+import type { ReleaseRow } from "../../storage/index.js";
 import { readableLineage } from "../access/permissions.js";
 import type { Index } from "../kernel/deployment.js";
 import { quote, RegistryError } from "../kernel/errors.js";

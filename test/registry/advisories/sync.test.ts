@@ -126,6 +126,13 @@ describe("a record that leaves the folder", () => {
     expect(await standing()).toHaveLength(3);
   });
 
+  test("is told from many that the dump only lags behind", async () => {
+    const { folder, sync } = await setUp({ count: 9 });
+    folder.answers.set("all.zip", plainDumpOf(recordsOf(1)));
+    folder.records.delete("MAL-8");
+    expect(await sync()).toMatchObject({ departed: 1 });
+  });
+
   test("stays, until an operator insists, if many leave with it", async () => {
     const { folder, sync, standing } = await setUp({ count: 20 });
     for (const { id } of recordsOf(15)) folder.records.delete(id);

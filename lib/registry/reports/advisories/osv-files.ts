@@ -15,6 +15,8 @@ export type OsvEntry = { readonly origin: string } & (
   | { readonly unrelated: true }
 );
 
+type Entries = AsyncGenerator<OsvEntry, void, void>;
+
 export const LARGEST_FILE_BYTES = 32 * 1024 * 1024;
 
 const isJson = (name: string): boolean => /\.json$/i.test(name);
@@ -23,7 +25,7 @@ const isZip = (name: string): boolean => /\.zip$/i.test(name);
 const isHidden = (name: string): boolean => /(^|\/)\.[^./]/.test(name);
 
 /** Reads OSV records from a JSON file, a zip of them, or a folder tree of either, one at a time. */
-export async function* readOsvPath(location: string): AsyncGenerator<OsvEntry> {
+export async function* readOsvPath(location: string): Entries {
   const stats = await stat(location).catch((cause: Error) => {
     const message = `Cannot read ${quote(location)}: ${cause.message}.`;
     throw new RegistryError("invalid_request", message, { cause });
@@ -37,7 +39,7 @@ export async function* readOsvPath(location: string): AsyncGenerator<OsvEntry> {
   else yield* readJsonFile(location, true);
 }
 
-async function* readFolder(folder: string): AsyncGenerator<OsvEntry> {
+async function* readFolder(folder: string): Entries {
   const entries = await readdir(folder, { withFileTypes: true });
   for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
     const location = path.join(folder, entry.name);
@@ -48,7 +50,7 @@ async function* readFolder(folder: string): AsyncGenerator<OsvEntry> {
   }
 }
 
-async function* readZip(location: string): AsyncGenerator<OsvEntry> {
+async function* readZip(location: string): Entries {
   const file = await open(location).catch((error: Error) => error);
   if (file instanceof Error) return yield unreadable(location, file);
   try {
@@ -59,7 +61,7 @@ async function* readZip(location: string): AsyncGenerator<OsvEntry> {
 }
 
 /** Reads the records in a zip, and leaves it open. */
-export async function* readOpenZip(location: string, file: FileHandle): AsyncGenerator<OsvEntry> {
+export async function* readOpenZip(location: string, file: FileHandle): Entries {
   const { membersOf } = await import("../../../python/zip.js");
   try {
     const { size } = await file.stat();
@@ -81,7 +83,7 @@ export async function* readOpenZip(location: string, file: FileHandle): AsyncGen
   }
 }
 
-async function* readJsonFile(location: string, named = false): AsyncGenerator<OsvEntry> {
+async function* readJsonFile(location: string, named = false): Entries {
   const stats = await stat(location).catch((error: Error) => error);
   if (stats instanceof Error) return yield unreadable(location, stats);
   // A device has no size, and may never end.
@@ -94,7 +96,7 @@ async function* readDocument(
   origin: string,
   file: { readonly size: number; read(): Promise<Buffer> },
   named = false,
-): AsyncGenerator<OsvEntry> {
+): Entries {
   if (file.size > LARGEST_FILE_BYTES) {
     return yield { origin, fault: `it is larger than ${LARGEST_FILE_BYTES} bytes` };
   }

@@ -60,12 +60,15 @@ export async function follow(
     // A record has left only if the dump lacks it and its own file is gone too.
     const lacking = [...synced.keys()].filter((id) => !dumped.has(id));
     const doubted = lacking.filter((id) => !asked.has(id) || absent.has(id));
-    if (!force && doubted.length > Math.max(FEW_DEPARTURES, synced.size * SHARE_OF_DEPARTURES)) {
-      const problem = `lacks ${doubted.length} of our ${synced.size} records, so none was withdrawn. If they are gone for good, run advisories sync --force`;
+    const requireFew = ({ length }: readonly string[], few: number): void => {
+      if (force || length <= Math.max(few, synced.size * SHARE_OF_DEPARTURES)) return;
+      const problem = `lacks ${length} of our ${synced.size} records, so none was withdrawn. If they are gone for good, run advisories sync --force`;
       throw folder.failure("all.zip", problem);
-    }
+    };
+    requireFew(doubted, MOST_CHANGES);
     await fetchEach(doubted.filter((id) => !asked.has(id)));
     const departed = doubted.filter((id) => absent.has(id));
+    requireFew(departed, FEW_DEPARTURES);
     for await (const ids of inSlices(departed, 250)) await intake.withdraw(ids);
     for (const id of [...departed, ...dumped]) absent.delete(id);
   }
