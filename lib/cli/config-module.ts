@@ -13,7 +13,10 @@ export interface Hooks extends Pick<RouterOptions, "authenticate"> {
 /** Whether a config file is JavaScript, and not JSON. */
 export const isModule = (file: string): boolean => /\.[mc]?js$/.test(file);
 
-/** Runs a config module, and parts its functions from what a schema can check. `plainKeys` are never hooks, whatever they hold. */
+/**
+ * Runs a config module, and parts its functions from what a schema can check. `plainKeys` are never
+ * hooks, whatever they hold.
+ */
 export async function importConfig(
   file: string,
   plainKeys: readonly string[],
@@ -22,11 +25,12 @@ export async function importConfig(
   const { default: options } = await loading.catch((error: unknown) => {
     throw new UsageError(`Cannot load the config file ${file}: ${explain(error)}`);
   });
-  if (!isFields(options) || options instanceof Promise) {
+  if (!isFields(options)) {
     throw new UsageError(`${file} must have the options as its default export: export default {}.`);
   }
   const [plain, hooks] = withoutHooks(options, plainKeys);
-  if (!isFields(plain.access)) return { plain, hooks };
+  if (plain.access === undefined) return { plain, hooks };
+  if (!isFields(plain.access)) throw new UsageError(`In ${file}: access must be a plain object.`);
   const [access, accessHooks] = withoutHooks(plain.access, []);
   return { plain: { ...plain, access }, hooks: { ...hooks, access: accessHooks } };
 }
@@ -40,6 +44,9 @@ function withoutHooks(options: Fields, plainKeys: readonly string[]): [Fields, F
   return [plain, hooks];
 }
 
+/** A class's methods would be left behind, and with them a rule such as `authorize`. */
 function isFields(value: unknown): value is Fields {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
+  if (typeof value !== "object" || value === null) return false;
+  const prototype = Reflect.getPrototypeOf(value);
+  return prototype === null || prototype === Object.prototype;
 }

@@ -28,7 +28,7 @@ export function openCatalog(
     if (tokenCaller) return announceCaller(request, tokenCaller);
 
     const { signIn } = features.login;
-    const session = signIn && !isWrite && new LoginCookies(signIn.baseUrl, request).session;
+    const session = signIn && !isWrite && (await LoginCookies.of(signIn.baseUrl, request)).session;
     const person = session && (await identify.bySession(session));
     if (person) return announceCaller(request, person);
 

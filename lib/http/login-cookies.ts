@@ -1,4 +1,4 @@
-import { parse, serialize } from "cookie";
+import type * as Cookie from "cookie";
 import type { Request, Response } from "express";
 import { createHash } from "node:crypto";
 import type { Sealed } from "../registry/index.js";
@@ -14,7 +14,16 @@ export class LoginCookies {
   readonly #scope: { path: string; secure: boolean };
   readonly #given: Record<string, string | undefined>;
 
-  constructor(baseUrl: string, request: Request) {
+  /** Loads the library here, so that an index without signing in never does. */
+  static async of(baseUrl: string, request: Request): Promise<LoginCookies> {
+    return new LoginCookies(await import("cookie"), baseUrl, request);
+  }
+
+  private constructor(
+    private readonly library: typeof Cookie,
+    baseUrl: string,
+    request: Request,
+  ) {
     const { protocol, pathname: path } = new URL(baseUrl);
     const secure = protocol === "https:";
     // A browser lets no other subdomain set a `__Host-` cookie, but allows that name only at the root.
@@ -23,7 +32,7 @@ export class LoginCookies {
     const tag = createHash("sha256").update(baseUrl).digest("hex").slice(0, 8);
     this.#prefix = `${guard}pypi-${tag}-`;
     this.#scope = { path, secure };
-    this.#given = parse(request.headers.cookie ?? "");
+    this.#given = library.parse(request.headers.cookie ?? "");
   }
 
   get session(): string | undefined {
@@ -63,6 +72,6 @@ export class LoginCookies {
     const maxAge = sealed ? Math.ceil((sealed.endsAt - Date.now()) / 1000) : 0;
     // Lax, since the provider sends the browser back from another site.
     const options = { ...this.#scope, maxAge, httpOnly: true, sameSite: "lax" as const };
-    response.append("Set-Cookie", serialize(name, sealed?.text ?? "", options));
+    response.append("Set-Cookie", this.library.serialize(name, sealed?.text ?? "", options));
   }
 }

@@ -3,8 +3,10 @@ import { tmpdir } from "node:os";
 import { afterEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { memoryAdapter } from "../../adapters/memory/index.js";
 import { buildWheel } from "../../lib/testing/distributions.js";
+import { CLIENT } from "../support/login-provider.js";
 import { bearer, startIndex } from "../support/start-index.js";
-import { ALICE, BOB, SECRET, startWithLogin } from "./support.js";
+import { startTrustingIndex } from "../support/trusted-publishing.js";
+import { ALICE, BASE_URL, BOB, SECRET, startWithLogin } from "./support.js";
 
 afterEach(() => vi.useRealTimers());
 
@@ -208,6 +210,20 @@ describe("a disabled user", () => {
     await index.request.delete("/manage/users/alice/disabled").set(operator).expect(204);
     await other.signIn(ALICE);
     expect(await statuses()).toEqual([401, 401]);
+  });
+
+  test("gets no project from a publisher that they registered earlier", async () => {
+    const login = { issuer: "https://id.example", ...CLIENT };
+    const index = await startTrustingIndex("github", {
+      baseUrl: BASE_URL,
+      tokenSecret: SECRET,
+      login,
+    });
+    await index.trust("demo");
+
+    await index.registry.users.disable("alice");
+
+    expect(await index.refusal()).toMatch(/^invalid-pending-publisher/);
   });
 
   test("need not have signed in before", async () => {

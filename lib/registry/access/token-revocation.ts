@@ -4,6 +4,7 @@ import { inputCheck, quote, RegistryError } from "../kernel/errors.js";
 import { scanRecords } from "../kernel/many-records.js";
 import { type Stored, unchanged } from "../kernel/record-kind.js";
 import { type Decision, transact } from "../kernel/transaction.js";
+import { endSessionsOf } from "./account-change.js";
 import { type Caller, isOperator } from "./caller.js";
 import { requireCredentials, requireOperator, requireWriter } from "./permissions.js";
 import { getToken, TOKEN, tokenEvents, type TokenRecord, tokenRecordKeys } from "./token-record.js";
@@ -45,12 +46,19 @@ export async function revokeOwnToken(deployment: Deployment, caller: Caller): Pr
   await revokeEach(deployment, caller, [caller.token.record.id]);
 }
 
-/** Refuses a caller who may not end all that a user holds. */
-export function requireMayRevokeAll(caller: Caller, user: string): void {
+/** Ends all that a user holds, their sessions included: a stolen one could make new tokens. */
+export async function revokeAll(
+  deployment: Deployment,
+  caller: Caller,
+  user: string,
+): Promise<{ revoked: number }> {
   requireWriter(caller);
   requireProjectCoverage(caller);
   if (user !== caller.principal?.username) requireOperator(caller, "revoke other users' tokens");
   checkUsername(user);
+  for (const record of await tokensOf(deployment, user)) requireNoWider(caller, record);
+  await endSessionsOf(deployment, caller, user);
+  return { revoked: await revokeTokensOf(deployment, caller, user) };
 }
 
 /** Revokes every token of a user, and gives their number. */

@@ -2,19 +2,12 @@ import type { TokenInfo } from "../../schemas/manage.js";
 import { adapterOf, type Deployment, type Index } from "../kernel/deployment.js";
 import type { Feature, FeatureState } from "../kernel/feature.js";
 import { findRecords } from "../kernel/many-records.js";
-import { endSessionsOf } from "./account-change.js";
 import { type Caller, isOperator } from "./caller.js";
 import { checkGrantIndexes } from "./grants.js";
 import { requireManager, requireOperator } from "./permissions.js";
 import { type CreatedToken, createToken, type TokenRequest } from "./token-creation.js";
 import { describeToken, TOKEN, TOKEN_USE, tokenEvents } from "./token-record.js";
-import {
-  requireMayRevokeAll,
-  revokeOwnToken,
-  revokeToken,
-  revokeTokensOf,
-  tokensOf,
-} from "./token-revocation.js";
+import { revokeAll, revokeOwnToken, revokeToken, tokensOf } from "./token-revocation.js";
 import { tokenUsesOf } from "./token-use.js";
 
 export type { CreatedToken, TokenRequest };
@@ -50,12 +43,7 @@ export const tokens = {
       list: (filter) => listTokens(deployment, caller, filter?.user),
       revoke: (id) => revokeToken(deployment, caller, id),
       revokeSelf: () => revokeOwnToken(deployment, caller),
-      async revokeAll(user) {
-        requireMayRevokeAll(caller, user);
-        // Or a stolen session could make new ones.
-        await endSessionsOf(deployment, caller, user);
-        return { revoked: await revokeTokensOf(deployment, caller, user) };
-      },
+      revokeAll: (user) => revokeAll(deployment, caller, user),
     },
   }),
 } satisfies Feature;

@@ -3,7 +3,7 @@ import { compareText, parseVersion } from "../../python/version.js";
 import { type DownloadInfo, downloadsRequestSchema } from "../../schemas/downloads.js";
 import { timestamp } from "../../storage/index.js";
 import { type Caller, isOperator } from "../access/caller.js";
-import { requireCredentials } from "../access/permissions.js";
+import { requireManager } from "../access/permissions.js";
 import { projectKey } from "../catalog/lookup.js";
 import { adapterOf, type Index, indexNamed } from "../kernel/deployment.js";
 import { inputCheck, quote, RegistryError } from "../kernel/errors.js";
@@ -22,7 +22,7 @@ export async function listDownloads(
   recording: Recording | undefined,
   request: unknown,
 ): Promise<DownloadInfo[]> {
-  requireCredentials(caller);
+  requireManager(caller);
   const { deployment } = asked;
   const { project: name, version, index, since = "" } = checkRequest(request);
   const project = projectKey(name);

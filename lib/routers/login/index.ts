@@ -30,7 +30,7 @@ function routesOf(site: Site, login: Login): Route[] {
       async handle(request, response) {
         const returnTo = returnAddress(baseUrl, queryOf(request).get("return"));
         const { url, state, attempt } = await login.begin(returnTo);
-        new LoginCookies(baseUrl, request).addAttempt(response, state, attempt);
+        (await LoginCookies.of(baseUrl, request)).addAttempt(response, state, attempt);
         seeOther(response, url);
       },
     },
@@ -38,7 +38,7 @@ function routesOf(site: Site, login: Login): Route[] {
       method: "get",
       path: CALLBACK_PATH,
       async handle(request, response) {
-        const [query, cookies] = [queryOf(request), new LoginCookies(baseUrl, request)];
+        const [query, cookies] = [queryOf(request), await LoginCookies.of(baseUrl, request)];
         const attempt = cookies.takeAttempt(response, query.get("state") ?? "");
         const { session, returnTo } = await login.finish(query, attempt);
         // The new cookie replaces the old, whose session nobody could end after that.
@@ -52,7 +52,7 @@ function routesOf(site: Site, login: Login): Route[] {
       path: "/_/logout",
       async handle(request, response) {
         refuseOtherSites(baseUrl, request);
-        const cookies = new LoginCookies(baseUrl, request);
+        const cookies = await LoginCookies.of(baseUrl, request);
         await login.signOut(cookies.session);
         cookies.setSession(response);
         // Not to the home page, from where a closed index would sign them straight in again.
@@ -64,7 +64,7 @@ function routesOf(site: Site, login: Login): Route[] {
       path: "/_/logout",
       async handle(request, response) {
         const { caller } = await openCatalog(site, request);
-        const isSignedIn = new LoginCookies(baseUrl, request).session !== undefined;
+        const isSignedIn = (await LoginCookies.of(baseUrl, request)).session !== undefined;
         sendSignOutPage(site, request, response, baseUrl, isSignedIn ? caller.actor : null);
       },
     },

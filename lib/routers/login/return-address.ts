@@ -1,5 +1,5 @@
-/** It travels in a cookie, which has room for about 4 KB. */
-const LONGEST_ADDRESS = 1500;
+/** It travels as JSON in a cookie, and a proxy may allow only 8 KB for all of those. */
+const LONGEST_ADDRESS = 800;
 
 /**
  * Where to send somebody once they are signed in: the page that they asked for if it is under the
@@ -13,7 +13,7 @@ export function returnAddress(baseUrl: string, wanted: string | null): string {
   const isUnderMount = `${url.origin}${url.pathname}/`.startsWith(home);
   const address = (isUnderMount ? url.origin : baseUrl) + url.pathname + url.search + url.hash;
   const isOwnRoute = /^_\/log(in|out)\b/.test(address.slice(home.length));
-  return url.protocol === "blob:" || isOwnRoute || address.length > LONGEST_ADDRESS
+  return url.protocol === "blob:" || isOwnRoute || JSON.stringify(address).length > LONGEST_ADDRESS
     ? home
     : address;
 }

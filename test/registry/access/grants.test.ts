@@ -2,6 +2,7 @@ import { describe, expect, test } from "vitest";
 import { memoryAdapter } from "../../../adapters/memory/index.js";
 import { createRegistry } from "../../../lib/index.js";
 import { buildWheel } from "../../../lib/testing/distributions.js";
+import { osvRecord } from "../../support/osv.js";
 import { bearer, startIndex } from "../../support/start-index.js";
 
 const GROUPS = { pat: ["payments"], max: ["contractors"], rita: ["risk"], olga: ["platform"] };
@@ -139,6 +140,21 @@ describe("a name that a Reader grant matches", () => {
 
     expect([await answers(stranger), await answers()]).toEqual(before);
     expect(await registry.as({ username: "sam" }).getProject(SECRET)).toBeUndefined();
+  });
+
+  test("has no advisories for others in the OSV API", async () => {
+    const { as, registry, request, token } = await start();
+    await as("pat").publish(wheel(SECRET));
+    await registry.advisories.import([osvRecord("ACME-1", SECRET)]);
+    async function answers(user) {
+      const headers = bearer(await token(user));
+      const query = { package: { name: SECRET, ecosystem: "PyPI" } };
+      const { body } = await request.post("/osv/v1/query").set(headers).send(query);
+      return [body.vulns?.length, (await request.get("/osv/v1/vulns/ACME-1").set(headers)).status];
+    }
+
+    expect(await answers("rita")).toEqual([1, 200]);
+    expect(await answers("sam")).toEqual([undefined, 404]);
   });
 
   test("stays hidden in an index that inherits it from where the grant holds", async () => {

@@ -2,6 +2,7 @@ import { describe, expect, test } from "vitest";
 import { parseMacaroon } from "../../../lib/registry/access/macaroon.js";
 import { buildWheel } from "../../../lib/testing/distributions.js";
 import { bearer, startIndex } from "../../support/start-index.js";
+import { startTrustingIndex } from "../../support/trusted-publishing.js";
 
 describe("an upload-only token", () => {
   test.each([false, true])(
@@ -29,6 +30,7 @@ describe("an upload-only token", () => {
         ["delete", "/manage/users/alice/tokens"],
         ["get", "/manage/journal?project=demo"],
         ["get", "/manage/observations"],
+        ["get", "/manage/downloads?project=demo"],
       ]) {
         const answer = await index.request[method](path).set(bearer(token)).send(body);
         expect([path, answer.status, answer.body.message]).toEqual([
@@ -65,6 +67,16 @@ test.each([{}, { readOnly: true }, { uploadOnly: true }, { projects: ["demo"] }]
     await index.simple("", other).expect(200);
   },
 );
+
+test("a trusted publisher's token ends itself too", async () => {
+  const index = await startTrustingIndex("github");
+  await index.trust("demo");
+  const token = await index.mint();
+
+  await index.request.delete("/manage/tokens/self").set(bearer(token)).expect(204);
+
+  await index.simple("", token).expect(401);
+});
 
 describe("revoking all of a user's tokens", () => {
   test("ends each of them, the caller's own included, and nobody else's", async () => {

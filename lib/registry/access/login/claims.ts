@@ -16,7 +16,8 @@ const namesOf = (login: LoginOptions): [string, string] => [
 
 /** Whether there is nothing more to ask the provider for. */
 export function areComplete(login: LoginOptions, claims: Claims): boolean {
-  return namesOf(login).every((name) => claimAt(claims, name) !== undefined);
+  const proof = login.usernameClaim === "email" ? ["email_verified"] : [];
+  return [...namesOf(login), ...proof].every((name) => claimAt(claims, name) !== undefined);
 }
 
 /** The person whom some claims describe. */

@@ -1,7 +1,7 @@
 import { compareText } from "../../../python/version.js";
 import type { UserInfo } from "../../../schemas/login.js";
-import { changeAccount, endSessionsOf } from "../account-change.js";
-import { ACCOUNT, type Account, accountId } from "../accounts.js";
+import { changeAccount } from "../account-change.js";
+import { ACCOUNT, type Account, accountId, findAccount } from "../accounts.js";
 import type { Caller } from "../caller.js";
 import { requireOperator, requireTokenScope } from "../permissions.js";
 import { checkUsername, revokeTokensOf } from "../token-revocation.js";
@@ -57,6 +57,9 @@ export function userOperations(deployment: Deployment, caller: Caller): UserOper
     },
     async enable(user) {
       const name = await prepare("enable", user);
+      // Disabling may have been cut short before it had revoked them all.
+      const isDisabled = (await findAccount(deployment, name))?.disabled;
+      if (isDisabled) await revokeTokensOf(deployment, caller, name);
       await changeAccount(deployment, caller, name, "userEnabled", ({ disabled, ...account }) =>
         disabled ? account : undefined,
       );
@@ -67,14 +70,15 @@ export function userOperations(deployment: Deployment, caller: Caller): UserOper
         const message = "A token cannot unlink its own user, since that revokes it halfway.";
         throw new RegistryError("forbidden", message);
       }
-      // In this order, no token of the old account is ever taken for one of the new.
-      await endSessionsOf(deployment, caller, name);
+      // First, so that no token of the old account is ever taken for one of the new.
       await revokeTokensOf(deployment, caller, name);
       await changeAccount(deployment, caller, name, "userUnlinked", ({ identity, disabled }) =>
         identity
           ? { username: name, groups: [], sessions: [], ...(disabled && { disabled }) }
           : undefined,
       );
+      // The old account could make tokens until now.
+      await revokeTokensOf(deployment, caller, name);
     },
   };
 }
