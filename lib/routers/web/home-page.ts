@@ -10,7 +10,7 @@ import {
   readableLineage,
   sliceOf,
 } from "../../registry/index.js";
-import type { ProjectRow, ReleaseHeadline } from "../../storage/index.js";
+import type { ProjectRow } from "../../storage/index.js";
 import { installHelp, publishHelp } from "./commands.js";
 import { counted } from "./format.js";
 import { type Content, type Markup, markup } from "./html.js";

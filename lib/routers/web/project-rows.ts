@@ -1,4 +1,5 @@
 import { projectPath } from "../../http/links.js";
+import { parseVersion } from "../../python/version.js";
 import { advisoriesOf, type Catalog, type PublicPackage } from "../../registry/index.js";
 import type { ProjectRow, ReleaseHeadline } from "../../storage/index.js";
 import { badge, clip, counted, day, statusBadge } from "./format.js";
@@ -45,6 +46,8 @@ export async function publicRow(
 }
 
 async function advisoryBadge(catalog: Catalog, name: string, version: string): Promise<Content> {
+  // A source's row may name any text as its version.
+  if (parseVersion(version) === undefined) return undefined;
   const { length } = await advisoriesOf(catalog, name, version);
   return length > 0 && badge(counted(length, "vulnerability", "vulnerabilities"), "danger");
 }

@@ -18,5 +18,5 @@ export function installLines(
 ): Markup {
   return markup`${pipInstall(indexUrl, requirement)}
     ${isClosed(site.index) && markup`<p class="note">This needs <a href="${link("/")}#credentials">credentials</a>.</p>`}
-    <details class="clients"><summary>Install with uv or Poetry</summary>${uvAndPoetry(indexUrl, requirement)}</details>`;
+    <details class="clients"><summary><h2>Install with uv or Poetry</h2></summary>${uvAndPoetry(indexUrl, requirement)}</details>`;
 }

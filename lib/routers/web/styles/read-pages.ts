@@ -3,6 +3,7 @@ export const READ_PAGE_STYLES = `
 .filter { max-width: 26rem; margin-bottom: 0.75rem; }
 .clients { margin-top: 0.5rem; }
 .clients summary { width: fit-content; color: var(--accent); font-size: 0.9rem; }
+.clients h2 { display: inline; font: inherit; letter-spacing: inherit; }
 .banner .clients .paste { margin-top: 0; }
 
 .readme img { max-width: 100%; vertical-align: middle; }
