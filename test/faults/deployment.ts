@@ -27,11 +27,13 @@ export function deploy({ flags = [], config = {}, folder = scratchFolder(), ...s
   const deployment = {
     data,
     spoolDir,
+    /** Runs a command, which must succeed, and gives what it printed. */
+    run,
     token: (user = "alice", ...more) => run("token", "create", "--user", user, ...more),
     spooled: () => (existsSync(spoolDir) ? readdirSync(spoolDir) : []),
 
-    async serve({ nodeArgs = [], ...options } = {}) {
-      const args = [...common, "--port", "0", "--quiet", "--read", "authenticated"];
+    async serve({ nodeArgs = [], read = "authenticated", ...options } = {}) {
+      const args = [...common, "--port", "0", "--quiet", "--read", read];
       const server = await startServe(args, {
         ...spawning,
         ...options,

@@ -9,7 +9,9 @@ import { createRegistry, registryRouter } from "../../lib/index.js";
 import { listen } from "../support/hosts.js";
 import { propertyOptions } from "../support/property.js";
 import { bearer, PIP_ACCEPT } from "../support/start-index.js";
-import { fileOf, OPERATION_NAMES, perform, PROJECTS, step, VERSIONS } from "./operations.js";
+import { mountOf } from "../registry/indexes/support.js";
+import { expectedFiles } from "./inheritance.js";
+import { fileOf, operationsAmong, perform, PROJECTS, VERSIONS } from "./operations.js";
 
 const STEPS = 30;
 const OPTIONS = { baseUrl: "https://index.example.com", apiVersion: "1.4" };
@@ -35,9 +37,13 @@ async function startAsking() {
   };
 }
 
-function requestsFor(filePaths, tokens) {
+/** All is asked of one index, and the installers' pages of every other. */
+function requestsFor(indexes, asked, filePaths, tokens) {
   const json = { Accept: PIP_ACCEPT };
-  return [
+  const pages = indexes
+    .filter((index) => index !== asked)
+    .flatMap((index) => PROJECTS.map((name) => [`${mountOf(index)}/simple/${name}/`, json]));
+  const requests = [
     ["/simple/", json],
     ["/stats/", { Accept: "application/json" }],
     ...PROJECTS.flatMap((name) => [
@@ -49,6 +55,19 @@ function requestsFor(filePaths, tokens) {
     ...filePaths.slice(0, 2).flatMap((path) => [[path], [`${path}.metadata`]]),
     ...tokens.slice(-2).map(({ token }) => ["/danger-api/echo", bearer(token)]),
   ];
+  return [...pages, ...requests.map(([path, headers]) => [mountOf(asked) + path, headers])];
+}
+
+/** Checks what each index lists against the rule of inheritance. */
+async function expectInherited(storage, indexes, answers) {
+  for (const [at, index] of indexes.entries()) {
+    for (const name of PROJECTS) {
+      const { body } = answers.find(({ path }) => path === `${mountOf(index)}/simple/${name}/`);
+      const files = JSON.parse(body).files?.map((file) => `${file.filename} ${file.hashes.sha256}`);
+      const lineage = indexes.slice(0, at + 1).reverse();
+      expect(files?.sort()).toEqual(await expectedFiles(storage, lineage, name));
+    }
+  }
 }
 
 /**
@@ -56,11 +75,13 @@ function requestsFor(filePaths, tokens) {
  * step these must all answer alike: the memory adapter with a cold cache, the storage's writer with
  * a warm one, and a second warm registry that learns of the writes only from the journal.
  */
-export async function expectSameAsMemory(createStorage, sequences) {
+export async function expectSameAsMemory(createStorage, sequences, indexOptions = undefined) {
+  const indexes = Object.keys(indexOptions ?? { main: {} });
+  const operations = operationsAmong(indexes);
   vi.useFakeTimers({ toFake: ["Date"], now: Date.UTC(2026, 0, 1) });
   onTestFinished(() => vi.useRealTimers());
   const ask = await startAsking();
-  const open = (storage) => createRegistry({ ...OPTIONS, storage });
+  const open = (storage) => createRegistry({ ...OPTIONS, storage, indexes: indexOptions });
   const succeeded = new Set();
 
   async function play(steps, storage) {
@@ -68,7 +89,7 @@ export async function expectSameAsMemory(createStorage, sequences) {
     const [model, writer] = [memory, storage].map((each) => ({ registry: open(each), tokens: [] }));
     const warm = [writer.registry, open(storage)].map((registry) => registryRouter(registry));
     const filePaths = [];
-    for (const step of steps) {
+    for (const [at, step] of steps.entries()) {
       vi.setSystemTime(Date.now() + 1000);
       const outcome = await perform(model.registry, step, model.tokens);
       const actual = await perform(writer.registry, step, writer.tokens);
@@ -78,29 +99,33 @@ export async function expectSameAsMemory(createStorage, sequences) {
         filePaths.unshift(`/packages/${outcome.result.project}/${fileOf(step).filename}`);
       }
 
-      const expected = await ask(
-        registryRouter(open(memory)),
-        requestsFor(filePaths, model.tokens),
-      );
+      const requests = ({ tokens }) =>
+        requestsFor(indexes, indexes[at % indexes.length], filePaths, tokens);
+      const expected = await ask(registryRouter(open(memory)), requests(model));
+      await expectInherited(memory, indexes, expected);
       expect(expected.filter(({ status }) => status >= 500)).toEqual([]);
       for (const router of warm) {
-        expect(await ask(router, requestsFor(filePaths, writer.tokens))).toEqual(expected);
+        expect(await ask(router, requests(writer))).toEqual(expected);
       }
     }
     const everything = async (registry) =>
       comparable([
         await registry.readJournal(),
-        await Promise.all(PROJECTS.map((name) => registry.getProject(name))),
+        await Promise.all(
+          indexes.flatMap((index) =>
+            PROJECTS.map((name) => registry.index(index).getProject(name)),
+          ),
+        ),
       ]);
     expect(await everything(open(storage))).toBe(await everything(model.registry));
   }
 
-  const steps = fc.array(step, { minLength: STEPS, maxLength: STEPS });
+  const steps = fc.array(operations.step, { minLength: STEPS, maxLength: STEPS });
   const property = fc.asyncProperty(steps, async (steps) => {
     const storage = await createStorage();
     await play(steps, storage).finally(() => storage.close());
   });
   // Shrinking would replay sequences for minutes. The failure names the first answer that differs.
   await fc.assert(property, { ...propertyOptions(sequences), endOnFailure: true });
-  expect(OPERATION_NAMES.filter((name) => !succeeded.has(name))).toEqual([]);
+  expect(operations.names.filter((name) => !succeeded.has(name))).toEqual([]);
 }

@@ -6,6 +6,13 @@ import { osvRecord } from "../support/osv.js";
 export const PROJECTS = ["a-b", "aa"];
 export const VERSIONS = ["1.0", "1.10", "2.0rc1"];
 
+/** Each inherits from those before it. */
+export const THREE_INDEXES = {
+  main: {},
+  stage: { bases: ["main"] },
+  dev: { bases: ["stage"], volatile: true },
+};
+
 const project = fc.constantFrom(...PROJECTS, "A.B");
 const version = fc.constantFrom(...VERSIONS, "1.0.0");
 const user = fc.constantFrom("alice", "alice", "Alice", "bob");
@@ -26,6 +33,11 @@ async function deleteFile(as, { project, which }) {
 async function unyank(as, { project, version }) {
   const yanked = (await as.getProject(project))?.releases.find(({ yanked }) => yanked);
   return as.unyank(project, yanked?.version ?? version);
+}
+
+async function promote(as, { project, which, to }) {
+  const releases = (await as.getProject(project))?.releases ?? [];
+  return as.promote(project, releases[which % releases.length]?.version ?? "1.0", { to });
 }
 
 /** Each operation: how often it comes, what it takes, and what it does as somebody. */
@@ -73,21 +85,29 @@ const OPERATIONS = {
   ],
 };
 
-export const OPERATION_NAMES = Object.keys(OPERATIONS);
+const WITH_INDEXES = {
+  ...OPERATIONS,
+  promote: [5, { project, which: fc.nat(2), to: fc.constantFrom("main", "stage") }, promote],
+};
 
-/** One operation with its input, and who does it: null is the host. */
-export const step = fc.oneof(
-  ...Object.entries(OPERATIONS).map(([name, [weight, input]]) => ({
+/** The operations that make sense among some indexes, and a step: one of them, where, and by whom. */
+export function operationsAmong(indexes) {
+  const operations = indexes.length > 1 ? WITH_INDEXES : OPERATIONS;
+  // Null is the host.
+  const common = { by: fc.option(user, { freq: 2 }), index: fc.constantFrom(...indexes) };
+  const choices = Object.entries(operations).map(([name, [weight, input]]) => ({
     weight,
-    arbitrary: fc.record({ name: fc.constant(name), by: fc.option(user, { freq: 2 }), ...input }),
-  })),
-);
+    arbitrary: fc.record({ name: fc.constant(name), ...common, ...input }),
+  }));
+  return { names: Object.keys(operations), step: fc.oneof(...choices) };
+}
 
 /** Does a step, and gives its result or its refusal. New tokens are added to `tokens`. */
 export async function perform(registry, step, tokens) {
-  const as = step.by === null ? registry : registry.as({ username: step.by });
+  const index = registry.index(step.index);
+  const as = step.by === null ? index : index.as({ username: step.by });
   try {
-    return { result: await OPERATIONS[step.name][2](as, step, tokens) };
+    return { result: await WITH_INDEXES[step.name][2](as, step, tokens) };
   } catch (error) {
     if (error.name !== "RegistryError" || error.code.startsWith("storage_")) throw error;
     return { refusal: error.code, message: error.message };

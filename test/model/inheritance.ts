@@ -1,0 +1,22 @@
+/**
+ * The file names and hashes that an index must list, worked out from the stored rows alone, or
+ * `undefined` if it has no such project. `lineage` is the index and then its bases.
+ */
+export async function expectedFiles(storage, lineage, name) {
+  const stored = lineage.map((index) =>
+    storage.getProject(index === "main" ? name : `${index}--${name}`),
+  );
+  const live = (await Promise.all(stored)).filter((project) => project && !project.deleted);
+  if (live.length === 0) return undefined;
+  if (live[0].status === "quarantined") return [];
+  const owners = new Map();
+  const files = live
+    .filter(({ status }) => status !== "quarantined")
+    .flatMap((project) =>
+      project.files.filter(({ release }) => {
+        if (!owners.has(release)) owners.set(release, project);
+        return owners.get(release) === project;
+      }),
+    );
+  return files.map(({ filename, digests }) => `${filename} ${digests.sha256}`).sort();
+}
