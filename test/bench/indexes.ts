@@ -25,7 +25,7 @@ export async function severalIndexes(run) {
   writeFileSync(storage[1], JSON.stringify({ indexes }));
   const token = await createToken(["--data", data, ...storage, "--index", "main,stage,dev"]);
   const index = await startIndex({ data, storage, token });
-  const versions = Array.from({ length: 30 }, (_, minor) => `1.${minor}`);
+  const versions = Array.from({ length: 30 }, (_, minor) => minor);
   for (const name of ["inherited", "joined"]) await uploadAll(index, releases(name, versions));
   // The same versions again, so that the page that is joined from all three is as long as main's.
   for (const [at, name] of ["stage", "dev"].entries()) {

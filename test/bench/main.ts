@@ -5,6 +5,7 @@ import { uploadAll } from "./client.js";
 import { corpus, writeCorpus } from "./corpus.js";
 import { distant } from "./distant.js";
 import { importTime } from "./import.js";
+import { severalIndexes } from "./indexes.js";
 import { install } from "./install.js";
 import { large } from "./large.js";
 import { lists } from "./lists.js";
@@ -27,6 +28,7 @@ const parts = {
   lists,
   distant,
   import: importTime,
+  indexes: severalIndexes,
   pages: onCorpus(pages),
   mounted: onCorpus(mounted),
   proxied: onCorpus(proxied),

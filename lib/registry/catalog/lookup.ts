@@ -58,11 +58,10 @@ export async function findProject(
   for (const index of lineage) {
     const view = await findHeld(reader, index, name, query);
     if (view === undefined) continue;
-    if (isLive(view)) {
-      isPublic &&= view.origin === "storage" && index.overlays(name);
-      if (!(await mayRead(reader, index, view.row))) continue;
-    }
-    layers.push(view);
+    if (isLive(view)) isPublic &&= view.origin === "storage" && index.overlays(name);
+    // A tombstone adds only its serial, which must not fall, nor tell of a base's hidden project.
+    const isOwnTombstone = !isLive(view) && index === reader.index;
+    if (isOwnTombstone || (await mayRead(reader, index, view.row))) layers.push(view);
   }
 
   if (isPublic && lineage.some(({ upstreams }) => upstreams.length > 0)) {
