@@ -96,7 +96,7 @@ const programFor = (path) => `
     for (const name of ["online", "error", "exit"]) worker.on(name, () => seen.events.push(name));
   });
   process.on("exit", () => console.log(JSON.stringify(seen)));
-  renderReadme({ description: "Text" })
+  renderReadme({ description: "Text", descriptionContentType: "text/plain" })
     .then(() => new Promise(setImmediate))
     .then(() => seen.events.push("Markdown"))
     .then(() => renderReadme(${JSON.stringify(markdown("**bold**"))}))
@@ -108,7 +108,7 @@ const runNode = async (...args) =>
 test.each([
   ["dist", "dist/lib/routers/web/readme/index.js", []],
   ["tsx", "lib/routers/web/readme/index.ts", ["--import", "tsx"]],
-])("from %s, a worker starts only for Markdown, and holds no process", async (_, path, flags) => {
+])("from %s, a worker starts only for markup, and holds no process", async (_, path, flags) => {
   const { html, events } = await runNode(...flags, "--input-type=module", "-e", programFor(path));
   expect(html).toContain(BOLD);
   // A loader's own thread may be among them, and on a busy machine the second worker.

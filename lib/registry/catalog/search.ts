@@ -33,6 +33,8 @@ export interface Search {
   /** The phrase without its separators. */
   readonly joined: string;
   readonly words: readonly string[];
+  /** Each word as it may stand in a name, with separators anywhere. */
+  readonly inName: readonly RegExp[];
 }
 
 /** Reads a query as people paste it: a requirement stands for its name, and quotes and commas go. */
@@ -44,14 +46,17 @@ export function parseSearch(query: string): Search {
   const unquoted = query.trim().replace(/^["'“‘](.*)["'”’],?$/, "$1");
   const name = isValidRequirement(unquoted) ? /^[\w.-]+/.exec(unquoted)?.[0] : undefined;
   const phrase = fold(name ?? query.replaceAll(",", " ").replace(AROUND_A_WORD, "$1"));
-  return { phrase, joined: phrase.replaceAll("-", ""), words: [...new Set(phrase.split("-"))] };
+  const words = [...new Set(phrase.split("-"))];
+  // No name holds any other character, so each becomes one that cannot match.
+  const inName = words.map((word) => RegExp([...word.replace(/[^a-z\d]/g, "!")].join("-?")));
+  return { phrase, joined: phrase.replaceAll("-", ""), words, inName };
 }
 
 /** Lowest for the name itself, then but for separators, then one that starts so or has every word. */
-export function rankByName({ phrase, joined, words }: Search, name: string): number | undefined {
-  const bare = name.replaceAll("-", "");
-  if (!words.every((word) => bare.includes(word))) return undefined;
+export function rankByName({ phrase, joined, inName }: Search, name: string): number | undefined {
+  if (!inName.every((word) => word.test(name))) return undefined;
   if (name === phrase) return 0;
+  const bare = name.replaceAll("-", "");
   return bare === joined ? 1 : bare.startsWith(joined) ? 2 : 3;
 }
 
