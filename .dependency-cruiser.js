@@ -16,6 +16,7 @@ const ROOMS = [
   "downloads",
   "trust",
   "publishing",
+  "webhooks",
   "maintenance",
 ].map((name) => `${ROOM}${name}/`);
 
