@@ -130,7 +130,6 @@ async function discover({
   return client.discovery(new URL(issuer), clientId, undefined, authenticate, {
     [client.customFetch]: (url, request) => fetchSmall(url, request, "the provider", allowHttp),
     // `fetchSmall` refuses plain http, but unlike the library it allows it on loopback.
-    // eslint-disable-next-line @typescript-eslint/no-deprecated
     execute: [client.allowInsecureRequests, client.enableNonRepudiationChecks],
   });
 }
