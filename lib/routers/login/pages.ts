@@ -12,8 +12,8 @@ export function loginErrors(site: Site, baseUrl: string): SendError {
     const again = `${baseUrl}/_/${isSignOut ? "logout" : "login"}`;
     const { body, contentType } = renderPage(site, linksFrom(site, request), {
       title,
-      banner: markup`<h1>${title}</h1><p class="lead">${error.message}</p>`,
-      body: markup`<p><a href="${again}">Try again</a></p>`,
+      banner: markup`<h1>${title}</h1><p class="lead">${error.message}</p>
+            <p class="lead"><a class="button primary" href="${again}">Try again</a></p>`,
     });
     const status = error.status === 401 ? 403 : error.status;
     sendRefusal(request, response, error, { contentType, body, status });
@@ -35,13 +35,13 @@ export function sendSignOutPage(
           title: "Signed out",
           banner: markup`<h1>You are signed out</h1>
             <p class="lead">Your API tokens still work. On a shared computer, sign out of your
-              organisation's account too.</p>`,
-          body: markup`<p><a href="${baseUrl}/_/login">Sign in</a></p>`,
+              organisation's account too.</p>
+            <p class="lead"><a class="button primary" href="${baseUrl}/_/login">Sign in</a></p>`,
         }
       : {
           title: "Sign out",
-          banner: markup`<h1>Sign out</h1><p class="lead">You are signed in as ${user}.</p>`,
-          body: markup`<form method="post" action="${link("/_/logout")}"><button>Sign out</button></form>`,
+          banner: markup`<h1>Sign out</h1><p class="lead">You are signed in as ${user}.</p>
+            <form class="lead" method="post" action="${link("/_/logout")}"><button class="button primary">Sign out</button></form>`,
         };
   const { body, contentType } = renderPage(site, link, parts);
   // A second policy can only narrow the host's.
