@@ -13,6 +13,7 @@ const ROOMS = [
   "projects",
   "indexes",
   "reports",
+  "policy",
   "downloads",
   "trust",
   "publishing",

@@ -14,11 +14,11 @@ const ADVISORIES = 20_000;
 const RULES = 1000;
 
 /** Of each kind of project, one that policy says nothing of, and one with a version that it blocks. */
-function filesOf(kind) {
-  return ["clean", "flagged"].flatMap((state) => {
-    const name = `${kind}-${state}`;
-    return [...project(name, 40), wheelOf(name, 99, { files: { data: randomBytes(17e3) } })];
-  });
+function* filesOf(kind) {
+  for (const name of [`${kind}-clean`, `${kind}-flagged`]) {
+    yield* project(name, 40);
+    yield wheelOf(name, 99, { files: { data: randomBytes(17e3) } });
+  }
 }
 
 async function startWith(options, upstream) {
@@ -77,6 +77,15 @@ export async function policy(run) {
   const guarded = await startWith({ policy: { malware: true, severity: "high" } }, upstream);
   const plain = await startWith({ downloads: false }, upstream);
   await addPolicy(guarded);
+  // Or the first rows would show which server's code was optimised sooner.
+  for (const path of [
+    "/simple/private-clean/",
+    `/packages/private-clean/${wheelOf("private-clean", 99).filename}`,
+  ]) {
+    await Promise.all(
+      [guarded, plain].map(({ url, auth }) => rateOf(url + path, { ...auth, ...PIP })(10)),
+    );
+  }
 
   for (const name of ["private-clean", "private-flagged", "public-clean", "public-flagged"]) {
     const page = `/simple/${name}/`;
