@@ -9,7 +9,8 @@ import helmet from "helmet";
 import knex from "knex";
 import { randomUUID } from "node:crypto";
 import { mkdirSync } from "node:fs";
-import { currentUser, findUser, userOfKey } from "./users.js";
+import { loginRoutes, page } from "./login.js";
+import { currentUser, findUser } from "./users.js";
 
 const { PORT = 3000, DATA = "data" } = process.env;
 mkdirSync(DATA, { recursive: true, mode: 0o700 });
@@ -29,23 +30,20 @@ const registry = createRegistry({
   storage: knexAdapter({ knex: db, blobs: filesystemBlobs({ directory: `${DATA}/python` }) }),
   access: { read: "authenticated", resolveUser: findUser, authorize },
 });
-app.use("/python", registryRouter(registry, { authenticate: currentUser }));
+const web = { title: "Acme packages", homeUrl: "/", loginUrl: "/login", forms: true };
+app.use("/python", registryRouter(registry, { authenticate: currentUser, web }));
 
 // Body parsers and the login wall come after the index.
-app.use(express.json());
-app.get("/login", (_request, response) => response.send("Your login form goes here."));
-app.post("/login", async (request, response) => {
-  const user = await userOfKey(request.body?.key);
-  if (user === undefined) return response.sendStatus(401);
-  request.session.regenerate(() => {
-    request.session.username = user.username;
-    response.sendStatus(204);
-  });
-});
+app.use(express.urlencoded({ extended: false }), loginRoutes);
 app.use(async (request, response, next) => {
   request.user = await currentUser(request);
   if (request.user) next();
   else response.redirect("/login");
+});
+
+app.get("/", (_request, response) => {
+  const signOut = '<form method="post" action="/logout"><button>Sign out</button></form>';
+  response.send(page("Acme", `<p><a href="/python/">Python packages</a></p>${signOut}`));
 });
 
 app.post("/account/python-token", async (request, response) => {

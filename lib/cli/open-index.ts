@@ -44,12 +44,14 @@ export async function usingIndex<Result>(
     ...accessHooks,
   };
   const { downloads = true } = settings.options;
+  const web = { forms: true, ...settings.options.web };
   let registry: Registry;
   try {
     registry = createRegistry({
       ...settings.options,
       ...hooks,
       downloads,
+      web,
       access,
       storage,
       sources,

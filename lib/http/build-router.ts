@@ -85,12 +85,20 @@ export function siteOf(registry: RegistryIndex, options: RouterOptions): Site {
   const baseUrl =
     options.baseUrl ??
     (settings.baseUrl && settings.baseUrl.replace(/\/+$/, "") + indexPath(index.name));
+  const web = {
+    ...withoutUndefined(settings.web),
+    ...(withoutUndefined(options.web) as WebOptions),
+  };
+  const { signIn } = internals.features.login;
+  if (signIn) web.loginUrl ??= `${signIn.baseUrl}/_/login`;
+  // A bare source has nothing that a form could change.
+  if (index.adapter === undefined) delete web.forms;
   return {
     ...internals,
     baseUrl: baseUrl?.replace(/\/+$/, ""),
     apiVersion: options.apiVersion ?? settings.apiVersion ?? "1.1",
     authenticate,
-    web: { ...withoutUndefined(settings.web), ...(withoutUndefined(options.web) as WebOptions) },
+    web,
     neighbours: isWhole && indexes.size > 1 ? [...indexes.values()] : [],
     mounts: new Mounts(),
   };

@@ -41,10 +41,11 @@ export { findAdvisory, queryAdvisories } from "./reports/advisories/queries.js";
 export { isProvenanceEnabled, requireProvenanceEnabled } from "./trust/provenance/provenance.js";
 
 // Callers.
-export { ANONYMOUS, type Caller } from "./access/caller.js";
+export { ANONYMOUS, type Caller, isOperator } from "./access/caller.js";
 export { CALLBACK_PATH, type Login } from "./access/login/login.js";
 export type { Sealed } from "./access/login/signing-in.js";
 export * from "./access/permissions.js";
+export * from "./controls.js";
 export type * from "./kernel/host.js";
 
 // Writing.

@@ -35,7 +35,7 @@ function statsHandler(site: Site): Route["handle"] {
     const catalog = await openCatalog(site, request);
     const list = await catalog.projects();
     const isJson = asksForJson(request);
-    const viewed = viewedBy(site, request, catalog.caller);
+    const viewed = await viewedBy(site, request, catalog.caller);
     await sendPage(catalog, request, response, {
       subject: list,
       variant: `stats ${isJson ? "json" : `html ${frameKey(viewed)} ${site.baseUrl}`}`,

@@ -25,8 +25,10 @@ test("minimal: the token that it prints publishes and downloads", async () => {
 
 test("existing app: its keys, sessions and groups decide who gets what", async () => {
   const { request, upload } = await runExample("existing-app/app.js", { DATA: scratchFolder() });
-  const signIn = async (key) => ({
-    Cookie: (await request.post("/login").send({ key }).expect(204)).headers["set-cookie"][0],
+  const login = (username, key, back) =>
+    request.post("/login").query({ return: back }).type("form").send({ username, key });
+  const signIn = async (user) => ({
+    Cookie: (await login(user, `${user}-example-key`).expect(303)).headers["set-cookie"][0],
   });
 
   await upload("alice", "alice-example-key", wheel("hr-payroll")).expect(200);
@@ -36,9 +38,14 @@ test("existing app: its keys, sessions and groups decide who gets what", async (
   await upload("alice", "a wrong key", wheel("other")).expect(401);
   await request.get("/python/simple/").expect(401);
   await request.post("/account/python-token").expect(302);
+  await request.get("/python/account/").expect("Location", "/login?return=%2Fpython%2Faccount%2F");
+  await login("bob", "alice-example-key").expect(403, /Wrong username or key/);
+  await login("bob", "bob-example-key", "/python/?q=a").expect("Location", "/python/?q=a");
+  for (const foreign of ["//other.example", "/\\other.example", "https://other.example"])
+    await login("bob", "bob-example-key", foreign).expect("Location", "/");
 
   for (const [user, status] of Object.entries({ alice: 200, bob: 404 })) {
-    const session = await signIn(`${user}-example-key`);
+    const session = await signIn(user);
     const { token } = (await request.post("/account/python-token").set(session)).body;
 
     await request.get("/python/project/hr-payroll/").set(session).expect(status);

@@ -41,6 +41,14 @@ test("each package whose code is in those modules has its licence beside them", 
   for (const name of bundled) expect(licences).toMatch(new RegExp(`^${name} \\d`, "m"));
 });
 
+test("importing the package loads the paths of the pages that write, and not the pages", async () => {
+  const sources = await Promise.all(scripts.map(({ url }) => readFile(new URL(url), "utf8")));
+  const origins = sources.join("\n").match(/^\/\/ lib\/routers\/web\/.*/gm);
+
+  expect(origins).toContain("// lib/routers/web/form-routes.ts");
+  expect(origins.filter((origin) => origin.includes("/forms"))).toEqual([]);
+});
+
 test("the entry points share their classes", async () => {
   const program = `
     import { RegistryError } from "express-pypi";

@@ -53,6 +53,7 @@ async function startClosedIndex(caller, served) {
     // No request here carries a job's token, so the issuer is never asked for its keys.
     oidc: { issuers: [{ kind: "github", url: await listen(express()) }] },
     router: {
+      web: { forms: true },
       authenticate: (request) =>
         request.get("Authorization") === `Bearer ${HOST_KEY}` && { username: "member" },
     },
@@ -122,7 +123,7 @@ export async function expectWhatTheTableSays(caller, served) {
 export async function expectHiddenLikeGone(served) {
   const { send, registry } = await startClosedIndex("denied reader", served);
   // Two projects cannot share a name, so whoever tries to take one learns that it is not free.
-  const takesTheName = /^POST (\/legacy|.*\/publishers)/;
+  const takesTheName = /^POST (\/legacy|.*\/publishers|\/account\/projects\/$)/;
   const rows = TABLE.filter(
     ({ route, statuses }) =>
       (statuses["denied reader"] === 404 || route.includes(":project")) &&

@@ -34,6 +34,7 @@ const RULES = {
   manager:      "401  401  401  404  403  403  403  403  403  yes  yes",
   anyWriter:    "401  401  401  yes  yes  yes  yes  403  403  yes  yes",
   tokenHolder:  "401  401  401  404  404  404  404  403  403  yes  yes",
+  orPromoter:   "401  401  401  404  403  yes  yes  yes  yes  yes  yes",
   operator:     "401  401  401  403  403  403  403  403  403  403  yes",
 };
 
@@ -52,6 +53,47 @@ const jsonApiRows = (service) => [
   ...readRows(200, `/${service}/:project/json`, `/${service}/:project/:version/json`),
   [`GET /${service}/:project/json/`, "anyone", 301],
   [`GET /${service}/:project/:version/json/`, "anyone", 301],
+];
+
+const OWN_PROJECT = "/account/projects/:project";
+
+const pageRows = (rule, ...paths) => paths.map((path) => [`GET ${path}`, rule, 200]);
+
+/** A form as a browser sends it from one of our pages. */
+const formRow = (path, rule, status, fields) => [
+  `POST ${path}`,
+  rule,
+  status,
+  (request, { project }) =>
+    request
+      .set("Sec-Fetch-Site", "same-origin")
+      .type("form")
+      .send({ project, ...fields }),
+];
+
+const FORM_ROWS = [
+  ["GET /account", "anyone", 301],
+  ...pageRows("anyone", "/_/web/forms.css"),
+  ...pageRows("anyUser", "/account/", "/account/projects/"),
+  ...pageRows("orPromoter", `${OWN_PROJECT}/`, `${OWN_PROJECT}/releases/:version/`),
+  ...["roles", "publishers", "history", "settings"].flatMap((page) =>
+    pageRows("managerReads", `${OWN_PROJECT}/${page}/`),
+  ),
+  ...["rules", "reports", "cache", "webhooks", "tokens", "log"].flatMap((page) =>
+    pageRows("operator", `/account/${page}/`),
+  ),
+  formRow("/account/", "anyWriter", 200, { intent: "create", power: "read", expires: 7 }),
+  formRow("/account/projects/", "manager", 303, { intent: "add", ...PUBLISHER }),
+  formRow(`${OWN_PROJECT}/releases/:version/`, "manager", 303, { intent: "unyank" }),
+  formRow(`${OWN_PROJECT}/roles/`, "manager", 303, { intent: "remove-role", user: "nobody" }),
+  formRow(`${OWN_PROJECT}/publishers/`, "manager", 303, { intent: "add", ...PUBLISHER }),
+  formRow(`${OWN_PROJECT}/settings/`, "manager", 303, { intent: "status", status: "active" }),
+  formRow("/account/rules/", "operator", 303, { intent: "add", rule: "allow", ...RULE }),
+  // Only one who may do these learns that there is nothing to do them to.
+  formRow("/account/reports/", "operator", 404, { intent: "resolve", id: "none" }),
+  formRow("/account/cache/", "operator", 501, { intent: "evict", gigabytes: 0 }),
+  formRow("/account/webhooks/", "operator", 404, { intent: "retry", id: "none" }),
+  formRow("/account/tokens/", "operator", 404, { intent: "revoke", id: "none" }),
 ];
 
 /**
@@ -73,6 +115,7 @@ const ROWS = [
   ...readRows(301, "/project/:project", "/project/:project/:version"),
   ["GET /_/web/audit", "operator", 200],
   ["GET /_/web/style.css", "anyone", 200],
+  ...FORM_ROWS,
 
   ["POST /osv/v1/query", "anyUser", 200, json({ package: { purl: "pkg:pypi/demo" } })],
   ["POST /osv/v1/querybatch", "anyUser", 200, json({ queries: [] })],

@@ -6,7 +6,9 @@ import { expectHiddenLikeGone, expectWhatTheTableSays } from "./access-table-ind
 import { CALLERS, TABLE } from "./access-table-rows.js";
 
 test("every route of the router has a row, and every row a route", () => {
-  const { stack } = registryRouter(createRegistry({ storage: memoryAdapter() }));
+  const { stack } = registryRouter(
+    createRegistry({ storage: memoryAdapter(), web: { forms: true } }),
+  );
 
   const routes = stack.flatMap(({ route }) => {
     const methods = Object.keys(route?.methods ?? {});

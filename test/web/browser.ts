@@ -3,7 +3,7 @@ import path from "node:path";
 import { chromium } from "playwright-core";
 
 /** Starts the Chromium on PATH, with its own traffic to other hosts switched off. */
-export function launchChromium() {
+export function launchChromium(moreArgs = []) {
   const executablePath = (process.env.PATH ?? "")
     .split(path.delimiter)
     .map((folder) => path.join(folder, "chromium"))
@@ -16,6 +16,7 @@ export function launchChromium() {
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
+    ...moreArgs,
   ];
   return chromium.launch({ executablePath, args });
 }

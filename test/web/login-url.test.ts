@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { PIP_ACCEPT, startIndex } from "../support/start-index.js";
+import { ALICE, BASE_URL, startWithLogin } from "../login/support.js";
+import { bearer, PIP_ACCEPT, startIndex } from "../support/start-index.js";
 import { readPage } from "./read-page.js";
 
 const BROWSER = { Accept: "text/html,*/*;q=0.8" };
@@ -55,4 +56,15 @@ test("an open index offers visitors the login, on pages that the signed in never
     expect(alice.headers["cache-control"]).toBe("private, no-store");
     expect(visitor.headers["cache-control"]).toBe("no-cache");
   }
+});
+
+test("with the login option, visitors go to its route, and whoever it signed in can sign out", async () => {
+  const { request, signIn, token } = await startWithLogin();
+  const signOutFor = async (headers) =>
+    readPage((await request.get("/").set(headers).expect(200)).text).link("Sign out");
+
+  await request.get("/").expect("Location", `${BASE_URL}/_/login?${back("/python/")}`);
+
+  expect(await signOutFor({ Cookie: await signIn(ALICE) })).toBe(`${BASE_URL}/_/logout`);
+  expect(await signOutFor(bearer(await token("ci")))).toBeUndefined();
 });

@@ -33,8 +33,7 @@ export async function createToken(
   caller: Caller,
   input: TokenRequest,
 ): Promise<CreatedToken> {
-  requireWriter(caller);
-  requireProjectCoverage(caller);
+  await requireMayMakeTokens(deployment, caller);
   const request = checkRequest(
     types.isDate(input?.expiresAt)
       ? { ...input, expiresAt: storedTime("expiresAt", input.expiresAt) }
@@ -48,12 +47,8 @@ export async function createToken(
   if (user === undefined) throw new RegistryError("invalid_request", "A token needs a user.");
   if (user !== caller.principal?.username) requireOperator(caller, "make tokens for other users");
   if (operator) requireOperator(caller, "make an operator's token");
-  if (caller.token?.caveats.some(({ kind }) => kind === "period")) {
-    throw new RegistryError("forbidden", "A token that expires may not make tokens.");
-  }
   const account = await findAccount(deployment, user);
   if (account?.disabled) throw userDisabled(user);
-  if (!isOperator(caller)) requireNothingLost(deployment, caller, account);
 
   const indexes = request.indexes && [...new Set(request.indexes)];
   requireNoWider(caller, { indexes, operator });
@@ -91,6 +86,17 @@ export async function createToken(
     change: { putRecords: [TOKEN.record(record.id, record)] },
     events: [tokenEvents.tokenCreated(null, { id: record.id, user })],
   }));
+}
+
+/** Refuses a caller who can make no token, whatever they ask for. */
+export async function requireMayMakeTokens(deployment: Deployment, caller: Caller): Promise<void> {
+  requireWriter(caller);
+  requireProjectCoverage(caller);
+  if (caller.token?.caveats.some(({ kind }) => kind === "period")) {
+    throw new RegistryError("forbidden", "A token that expires may not make tokens.");
+  }
+  if (isOperator(caller) || !caller.principal) return;
+  requireNothingLost(deployment, caller, await findAccount(deployment, caller.principal.username));
 }
 
 /**

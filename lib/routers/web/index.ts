@@ -13,6 +13,7 @@ import {
 import { AUDIT_PATH, auditHandler } from "./audit-page.js";
 import { indexUrlOf } from "./commands.js";
 import { htmlErrors } from "./error-page.js";
+import { formRoutes, loadForms } from "./form-routes.js";
 import { homePage } from "./home-page.js";
 import { indexesFor } from "./indexes.js";
 import { frameKey, linksFrom } from "./layout.js";
@@ -29,7 +30,7 @@ const PROJECT_PATHS = [
   "/project/:project/:version",
 ];
 
-/** Pages for people. They only read, and need no script. */
+/** Pages for people. They need no script, and only read unless `web.forms` is on. */
 export const webArea: Area = {
   name: "webRouter",
   routes(site) {
@@ -39,6 +40,7 @@ export const webArea: Area = {
       ...PROJECT_PATHS.map((path) => ({ ...page, path, handle: projectHandler(site) })),
       { ...page, path: AUDIT_PATH, handle: auditHandler(site) },
       stylesheetRoute(site),
+      ...formRoutes(site),
     ];
   },
 };
@@ -62,7 +64,7 @@ function homeHandler(site: Site): Route["handle"] {
       page: pageNumber(query, "page"),
       publics: search ? await catalog.searchPublic(list, search) : [],
     };
-    const viewed = viewedBy(site, request, catalog.caller);
+    const viewed = await viewedBy(site, request, catalog.caller);
     await sendPage(catalog, request, response, {
       subject: list,
       variant: `web ${frameKey(viewed)} ${indexesFor(site, catalog.caller).length} ${JSON.stringify(choice)}`,
@@ -107,7 +109,10 @@ function projectHandler(site: Site): Route["handle"] {
     };
     const trend = await (await site.features.downloads.recording)?.trendOf(catalog, view);
     const upstream = await readUpstreamFacts(catalog, view, release);
-    const viewed = viewedBy(site, request, catalog.caller);
+    const { caller } = catalog;
+    const forms = site.web.forms && caller.principal && (await loadForms());
+    const manage = forms ? await forms.manageLink(site, request, caller, view) : undefined;
+    const viewed = await viewedBy(site, request, caller, manage);
     await sendPage(catalog, request, response, {
       subject: { key: view.key, stamp: `${view.stamp} ${trend?.stamp} ${upstream?.stamp}` },
       variant: `web ${frameKey(viewed)} ${path} ${JSON.stringify(choice)}`,

@@ -101,7 +101,8 @@ function header(site: ViewedSite, link: Link, { current }: PageParts): Markup {
 /** A page that does not know its viewer links to the account, which asks them to sign in. */
 function accountItem({ web, viewer }: ViewedSite, link: Link, isCurrent: boolean): Content {
   if (viewer?.signIn !== undefined) return markup` <a href="${viewer.signIn}">Sign in</a>`;
+  if (!web.forms) return viewer?.signOut && markup` <a href="${viewer.signOut}">Sign out</a>`;
   const label = viewer?.isSignedIn === false ? "Sign in" : "Account";
   const current = isCurrent && markup` aria-current="true"`;
-  return web.forms && markup` <a href="${link(ACCOUNT_PATH)}"${current}>${label}</a>`;
+  return markup` <a href="${link(ACCOUNT_PATH)}"${current}>${label}</a>`;
 }

@@ -1,5 +1,6 @@
 import type { Request } from "express";
 import { mountOf } from "../../http/links.js";
+import { LoginCookies } from "../../http/login-cookies.js";
 import type { Site } from "../../http/site.js";
 import type { Caller } from "../../registry/index.js";
 
@@ -14,6 +15,8 @@ export interface Viewer {
   readonly isSignedIn: boolean;
   /** For a visitor: the link to `web.loginUrl`, and back to this page. */
   readonly signIn?: string | undefined;
+  /** For somebody who came through the `login` option: where they sign out. */
+  readonly signOut?: string | undefined;
   /** The link to the controls of the project on this page, for somebody who has any. */
   readonly manage?: string | undefined;
 }
@@ -24,15 +27,15 @@ export interface ViewedSite extends Site {
 }
 
 /** Adds the viewer, unless the site's pages are the same for everybody. */
-export function viewedBy(
+export async function viewedBy(
   site: Site,
   request: Request,
   { principal }: Caller,
   manage?: string,
-): ViewedSite {
+): Promise<ViewedSite> {
   if (!site.web.forms && site.web.loginUrl === undefined) return site;
   const viewer = principal
-    ? { isSignedIn: true, manage }
+    ? { isSignedIn: true, signOut: await signOutLink(site, request), manage }
     : { isSignedIn: false, signIn: signInLink(site, request, request.path) };
   return { ...site, viewer };
 }
@@ -48,4 +51,11 @@ export function signInLink(site: Site, request: Request, path: string): string |
     /^[^#]*/,
     (url) => `${url}${url.includes("?") ? "&" : "?"}return=${back}`,
   );
+}
+
+/** Where a session of the `login` option is ended, if the request has one. */
+async function signOutLink({ features }: Site, request: Request): Promise<string | undefined> {
+  const baseUrl = features.login.signIn?.baseUrl;
+  const hasSession = baseUrl && (await LoginCookies.of(baseUrl, request)).session !== undefined;
+  return hasSession ? `${baseUrl}/_/logout` : undefined;
 }

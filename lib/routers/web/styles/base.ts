@@ -89,6 +89,8 @@ section { margin-top: 2rem; scroll-margin-top: 1rem; }
 }
 @media (max-width: 50rem) {
   .top .frame { column-gap: 0.75rem; }
+  .brand { flex-grow: 1; }
+  .top nav { margin-left: 0; }
   .top .search { flex: 1 0 100%; order: 1; }
 }
 `;

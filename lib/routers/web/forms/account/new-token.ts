@@ -1,0 +1,78 @@
+import { indexPath } from "../../../../http/links.js";
+import { type Index, MAIN } from "../../../../registry/index.js";
+import type { TokenInfo } from "../../../../schemas/manage.js";
+import { command, indexUrlOf, SOURCE_NAME, tool, word } from "../../commands.js";
+import { type Content, markup } from "../../html.js";
+import type { View, Visit } from "../page.js";
+import { note, quoted } from "../parts.js";
+import { accountView } from "../tabs.js";
+
+/** Shows a token for the only time, with lines that have it filled in. */
+export function newTokenView(visit: Visit, made: TokenInfo & { token: string }): View {
+  const { token, description } = made;
+  const { site, request } = visit;
+  const here = indexUrlOf(site, request);
+  const target = uploadIndexOf(visit, made);
+  const root = here.slice(0, here.length - indexPath(site.index.name).length);
+  const uploadUrl = target && (target === site.index ? here : root + indexPath(target.name));
+  const body = markup`<section id="token">
+      <h2>Your new token${description && markup`, ${quoted(description)}`}</h2>
+      <p class="notice warning" role="status"><strong>Copy it now.</strong> It is not shown again.
+        One click selects all of a box.</p>
+      <pre class="paste secret"><code>${token}</code></pre>
+    </section>
+    <div class="columns even filled">${installLines(here, token)}${uploadUrl && publishLines(uploadUrl, token)}</div>
+    <p class="onward"><a class="button quiet" href="./">Back to your tokens</a></p>`;
+  return accountView(visit, "API tokens", body);
+}
+
+/** The index being shown if the token uploads there, or else another under this mount. */
+function uploadIndexOf({ site }: Visit, made: TokenInfo): Index | undefined {
+  const covers = ({ name }: Index): boolean =>
+    made.indexes?.includes(name) ?? (made.operator || name === MAIN);
+  return [site.index, ...site.neighbours].find(
+    (index) => !made.readOnly && index.takesUploads && covers(index),
+  );
+}
+
+function installLines(indexUrl: string, token: string): Content {
+  const simple = word(`${indexUrl}/simple/`);
+  const withToken = word(`${indexUrl.replace("://", `://__token__:${token}@`)}/simple/`);
+  const host = /:\/\/(\[.*?]|[^:/]*)/.exec(indexUrl)?.[1]?.replace(/[[\]]/g, "");
+  // uv stores credentials for plain http only on this machine's own address.
+  const uv = /^(https:|http:\/\/(localhost|127\.0\.0\.1)[:/])/.test(`${indexUrl}/`)
+    ? [`uv auth login ${simple} --token ${token}`, `uv add --default-index ${simple} PACKAGE`]
+    : [`uv pip install --default-index ${withToken} PACKAGE`];
+  return markup`<section id="install"><h2>Install</h2>
+    ${tool("pip", command(`pip install --index-url ${withToken} PACKAGE`))}
+    ${tool("uv", command(...uv))}
+    ${tool(
+      "Poetry",
+      command(
+        `poetry source add ${SOURCE_NAME} ${simple}`,
+        `poetry config -- http-basic.${SOURCE_NAME} __token__ ${token}`,
+        `poetry add --source ${SOURCE_NAME} PACKAGE`,
+      ),
+    )}
+    <h3 class="tool">All three</h3>
+    ${note(markup`Or keep the token out of commands, with this line in <code>~/.netrc</code>.`)}
+    <pre class="paste"><code>machine ${host} login __token__ password <span>${token}</span></code></pre>
+  </section>`;
+}
+
+function publishLines(indexUrl: string, token: string): Content {
+  const legacy = word(`${indexUrl}/legacy/`);
+  const twine = `twine upload --username __token__ --repository-url ${legacy} dist/*`;
+  return markup`<section id="publish"><h2>Publish</h2>
+    ${tool("twine", command(`TWINE_PASSWORD=${token} ${twine}`))}
+    ${tool("uv", command(`UV_PUBLISH_TOKEN=${token} uv publish --publish-url ${legacy}`))}
+    ${tool(
+      "Poetry",
+      command(
+        `poetry config repositories.${SOURCE_NAME} ${legacy}`,
+        `POETRY_PYPI_TOKEN_${SOURCE_NAME.toUpperCase()}=${token} poetry publish --repository ${SOURCE_NAME}`,
+      ),
+    )}
+    ${note("In CI, keep the token as a secret and give it to the job in one of these variables.")}
+  </section>`;
+}

@@ -1,0 +1,114 @@
+import { type Index, isOperator, mayWriteIn } from "../../../../registry/index.js";
+import type { TokenRequest } from "../../../../schemas/manage.js";
+import type { Markup } from "../../html.js";
+import { indexesFor } from "../../indexes.js";
+import { type Entries, fieldError } from "../entries.js";
+import type { Choice } from "../fields.js";
+import { form } from "../form.js";
+import type { Visit } from "../page.js";
+
+const DAY_MS = 86_400_000;
+
+const POWERS: readonly (Choice & { asks: TokenRequest })[] = [
+  {
+    value: "upload",
+    label: "Upload only",
+    hint: "Installs and publishes, and manages nothing. Right for CI.",
+    asks: { uploadOnly: true },
+  },
+  { value: "read", label: "Read only", hint: "Only installs.", asks: { readOnly: true } },
+  { value: "full", label: "Full access", hint: "Also yanks, deletes and sets roles.", asks: {} },
+  {
+    value: "operator",
+    label: "Operator",
+    hint: "Does all that you may, in anybody's project.",
+    asks: { operator: true },
+  },
+];
+
+const LIFETIMES: readonly Choice[] = [
+  { value: "7", label: "In 7 days" },
+  { value: "30", label: "In 30 days" },
+  { value: "90", label: "In 90 days" },
+  { value: "365", label: "In a year" },
+  { value: "never", label: "Never" },
+];
+
+/** The form that makes a token. As it stands, it makes one fit for CI. */
+export function tokenForm(visit: Visit): Markup {
+  const indexes = indexChoices(visit);
+  const isOwn = (index: Index): boolean => index === visit.site.index;
+  const uploading = indexes.filter(({ takesUploads }) => takesUploads);
+  return form(visit, {
+    intent: "create",
+    submit: "Make token",
+    fields: [
+      { name: "description", label: "Name", hint: "Where you will use it.", required: true },
+      {
+        name: "power",
+        label: "What it may do",
+        kind: "radio",
+        choices: POWERS.filter(({ asks }) => !asks.operator || isOperator(visit.caller)),
+        value: "upload",
+      },
+      {
+        name: "projects",
+        label: "Projects",
+        hint: "The names that it may write to, with commas between. Leave it empty for all of yours.",
+        kind: "name",
+      },
+      indexes.length > 1 && {
+        name: "indexes",
+        label: "Indexes",
+        hint: "Where it may write. It reads in all.",
+        kind: "checkbox",
+        choices: indexes.map(({ name, takesUploads }) => ({
+          value: name,
+          label: name,
+          hint: takesUploads ? undefined : "Takes releases only by promotion.",
+        })),
+        value: (uploading.find(isOwn) ?? uploading[0])?.name,
+      },
+      { name: "expires", label: "Expires", kind: "select", choices: LIFETIMES, value: "90" },
+    ],
+  });
+}
+
+/** What that form asks of the operation. */
+export function tokenRequestOf(visit: Visit, typed: Entries): TokenRequest {
+  const asks = POWERS.find(({ value }) => value === typed.text("power"))?.asks;
+  if (!asks) throw fieldError("power", "Choose what the token may do.");
+  const days = typed.text("expires") === "never" ? undefined : Number(typed.text("expires"));
+  if (!LIFETIMES.some(({ value }) => value === typed.text("expires"))) {
+    throw fieldError("expires", "Choose when the token expires.");
+  }
+  // Commas alone must be refused, not taken to mean every project.
+  const projects = typed
+    .optional("projects")
+    ?.split(/[\s,]+/)
+    .filter(Boolean);
+  return {
+    ...asks,
+    description: typed.text("description"),
+    projects,
+    indexes: indexesOf(visit, typed, asks),
+    expiresAt: days === undefined ? undefined : new Date(Date.now() + days * DAY_MS).toISOString(),
+  };
+}
+
+function indexesOf(visit: Visit, typed: Entries, asks: TokenRequest): string[] | undefined {
+  const { indexes } = visit.site.index.deployment;
+  const offered = indexChoices(visit).map(({ name }) => name);
+  const chosen = offered.length > 1 ? typed.all("indexes") : offered;
+  if (chosen.length === 0 && asks.readOnly) return offered.slice(0, 1);
+  if (chosen.length === 0)
+    throw fieldError("indexes", "Choose an index for the token to write in.");
+  // With a list, an operator's token could change nothing that the indexes share.
+  const isAll = [...indexes.keys()].every((name) => chosen.includes(name));
+  return asks.operator && isAll ? undefined : chosen;
+}
+
+function indexChoices({ site, caller }: Visit): Index[] {
+  const shown = site.neighbours.length > 0 ? indexesFor(site, caller) : [site.index];
+  return shown.filter((index) => mayWriteIn(index, caller));
+}

@@ -1,0 +1,123 @@
+import type { Request, Response } from "express";
+import { openCatalog } from "../../../http/credentials.js";
+import { linkTo, queryOf } from "../../../http/links.js";
+import type { Route, Site } from "../../../http/site.js";
+import { operationsFor, RegistryError, requireCredentials } from "../../../registry/index.js";
+import { FORM_STYLESHEET_PATH } from "../form-routes.js";
+import { type Content, markup } from "../html.js";
+import { linksFrom, renderPage } from "../layout.js";
+import { ACCOUNT_PATH, viewedBy } from "../viewer.js";
+import { type Entries, readEntries } from "./entries.js";
+import { refusalNotice } from "./form.js";
+import type { FormPage, Refusal, View, Visit } from "./page.js";
+import { forbidFraming, requireSameOrigin } from "./same-origin.js";
+
+/** Shows a page, and does what the forms on it ask. */
+export function pageHandler(site: Site, page: FormPage): Route["handle"] {
+  return async (request, response) => {
+    forbidFraming(response);
+    const isPost = request.method === "POST";
+    if (isPost) requireSameOrigin(site, request);
+    const visit = await openVisit(site, request);
+    if (!isPost) return send(visit, response, await page.show(visit), doneNotice(page, request));
+
+    const typed = await readEntries(site, request);
+    try {
+      await act(page, visit, response, typed);
+    } catch (error) {
+      if (!(error instanceof RegistryError)) throw error;
+      await showAgain(page, visit, response, { typed, error, isShown: false });
+    }
+  };
+}
+
+async function openVisit(site: Site, request: Request): Promise<Visit> {
+  // The API's rule for writes refuses a cookie. A form's origin has been checked in its place.
+  const catalog = await openCatalog(site, request, { isWrite: false });
+  const { caller } = catalog;
+  requireCredentials(caller);
+  let ids = 0;
+  return {
+    site: await viewedBy(site, request, caller),
+    request,
+    catalog,
+    caller,
+    operations: operationsFor(site.index, site.features, caller),
+    link: linksFrom(site, request),
+    newId: () => `field-${++ids}`,
+  };
+}
+
+async function act(
+  page: FormPage,
+  visit: Visit,
+  response: Response,
+  typed: Entries,
+): Promise<void> {
+  const intent = typed.text("intent");
+  const action = ownEntry(page.actions, intent);
+  if (!action) throw new RegistryError("invalid_request", "This page has no such form.");
+  const outcome = await action.run(visit, typed);
+  if (typeof outcome === "object") return send(visit, response, outcome);
+
+  // The browser goes on with a GET, so that reloading repeats nothing.
+  const { site, request } = visit;
+  const query = outcome === undefined ? queryOf(request) : new URLSearchParams();
+  query.set("done", intent);
+  // A row may have been the last of its page.
+  query.delete("page");
+  const path = linkTo({ ...site, baseUrl: undefined }, request, outcome ?? request.path);
+  const headers = { Location: `${path}?${query.toString()}`, "Cache-Control": "no-store" };
+  response.writeHead(303, { ...headers, "Content-Length": 0 }).end();
+}
+
+/** Shows the page with what was typed. Whoever may not see the page gets the bare refusal. */
+async function showAgain(
+  page: FormPage,
+  visit: Visit,
+  response: Response,
+  refusal: Refusal,
+): Promise<void> {
+  const { error } = refusal;
+  const view = await page.show({ ...visit, refusal }).catch((other: unknown) => {
+    throw other instanceof RegistryError ? error : other;
+  });
+  if (error.status >= 500) {
+    const { method, path } = visit.request;
+    visit.site.index.settings.logger.error({ err: error, method, path }, "a request failed");
+  }
+  const notice = !refusal.isShown && refusalNotice(error);
+  send(visit, response, { ...view, title: `Error: ${view.title}`, status: error.status }, notice);
+}
+
+function doneNotice({ actions, arrivals }: FormPage, request: Request): Content {
+  const intent = queryOf(request).get("done") ?? "";
+  const text = ownEntry(arrivals, intent) ?? ownEntry(actions, intent)?.done;
+  return text && markup`<p class="notice good" role="status">${text}</p>`;
+}
+
+function ownEntry<Value>(
+  table: Readonly<Record<string, Value>> = {},
+  key: string,
+): Value | undefined {
+  return Object.hasOwn(table, key) ? table[key] : undefined;
+}
+
+function send(visit: Visit, response: Response, view: View, notice?: Content): void {
+  const { site, link } = visit;
+  const { body, contentType } = renderPage(site, link, {
+    ...view,
+    current: ACCOUNT_PATH,
+    // Under helmet's `no-referrer`, a browser would post our own forms with `Origin: null`.
+    head: markup`<link rel="stylesheet" href="${link(FORM_STYLESHEET_PATH)}">
+      <meta name="referrer" content="same-origin">`,
+    body: [notice, view.body],
+  });
+  response.writeHead(view.status ?? 200, {
+    "Content-Type": contentType,
+    "Content-Length": Buffer.byteLength(body),
+    // Compression would let a page's length give away a new token.
+    "Cache-Control": "private, no-store, no-transform",
+  });
+  response.end(body);
+}

@@ -1,0 +1,50 @@
+import { redirect } from "../../../http/links.js";
+import { constantPage } from "../../../http/pages.js";
+import type { Route, Site } from "../../../http/site.js";
+import { FORM_STYLESHEET_PATH, type FormPath } from "../form-routes.js";
+import { FORM_STYLES } from "../styles/forms.js";
+import { ACCOUNT_PATH } from "../viewer.js";
+import { projectsPage } from "./account/projects.js";
+import { tokensPage } from "./account/tokens.js";
+import { pageHandler } from "./handler.js";
+import { allTokensPage } from "./operator/all-tokens.js";
+import { cachePage } from "./operator/cache.js";
+import { logPage } from "./operator/log.js";
+import { reportsPage } from "./operator/reports.js";
+import { rulesPage } from "./operator/rules.js";
+import { webhooksPage } from "./operator/webhooks.js";
+import type { FormPage } from "./page.js";
+import { historyPage } from "./project/history.js";
+import { publishersPage } from "./project/publishers.js";
+import { releasePage } from "./project/release.js";
+import { releasesPage } from "./project/releases.js";
+import { rolesPage } from "./project/roles.js";
+import { settingsPage } from "./project/settings.js";
+
+export { manageLink } from "./project/managed.js";
+
+const PAGES: Record<FormPath, FormPage> = {
+  "/account/": tokensPage,
+  "/account/projects/": projectsPage,
+  "/account/projects/:project/": releasesPage,
+  "/account/projects/:project/releases/:version/": releasePage,
+  "/account/projects/:project/roles/": rolesPage,
+  "/account/projects/:project/publishers/": publishersPage,
+  "/account/projects/:project/history/": historyPage,
+  "/account/projects/:project/settings/": settingsPage,
+  "/account/rules/": rulesPage,
+  "/account/reports/": reportsPage,
+  "/account/cache/": cachePage,
+  "/account/webhooks/": webhooksPage,
+  "/account/tokens/": allTokensPage,
+  "/account/log/": logPage,
+};
+
+/** What answers one of the routes that `web.forms` adds. */
+export function handlerFor(site: Site, path: string): Route["handle"] {
+  if (path === FORM_STYLESHEET_PATH) {
+    return constantPage(site, { body: FORM_STYLES, contentType: "text/css; charset=utf-8" });
+  }
+  if (path in PAGES) return pageHandler(site, PAGES[path as FormPath]);
+  return async (request, response) => redirect(site, request, response, ACCOUNT_PATH);
+}

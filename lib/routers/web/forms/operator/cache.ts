@@ -1,0 +1,98 @@
+import { mayOperate } from "../../../../registry/index.js";
+import type { CachedFileInfo } from "../../../../schemas/downloads.js";
+import { counted, day, factRow, formatSize } from "../../format.js";
+import { type Content, markup } from "../../html.js";
+import { listItems } from "../../project/sections.js";
+import { type Entries, fieldError } from "../entries.js";
+import { filterForm, form } from "../form.js";
+import type { FormPage, View, Visit } from "../page.js";
+import { asked, beside, item, note, pagedRows, section } from "../parts.js";
+import { accountView } from "../tabs.js";
+
+const TITLE = "Upstream cache";
+const GIGABYTE = 1e9;
+
+/** The files that are cached from upstreams, and their eviction. */
+export const cachePage: FormPage = {
+  async show(visit) {
+    const search = asked(visit, "q");
+    const words = search?.toLowerCase().replace(/[-_.]+/g, "-") ?? "";
+    const files = (await visit.operations.listUpstream()).filter(({ project }) =>
+      project.includes(words),
+    );
+    const size = files.reduce((sum, file) => sum + file.size, 0);
+    const list = section(
+      `${counted(files.length, "file")}, ${formatSize(size)}`,
+      filterForm(visit, [{ name: "q", label: "Project", kind: "name", value: search }]),
+      pagedRows(
+        visit,
+        files,
+        fileRow,
+        search ? "No cached project has such a name." : "Nothing is cached yet.",
+      ),
+    );
+    return accountView(visit, TITLE, beside(list, mayOperate(visit.caller) && evictionForm(visit)));
+  },
+  actions: {
+    preview: { run: preview },
+    evict: {
+      done: "The files are evicted.",
+      async run({ operations }, typed) {
+        await operations.evictUpstream({ ...limitsOf(typed), apply: true });
+      },
+    },
+  },
+};
+
+function fileRow({ filename, size, lastUsedAt }: CachedFileInfo): Content {
+  return item(filename, factRow(formatSize(size), markup`Last used ${day(lastUsedAt)}`));
+}
+
+function evictionForm(visit: Visit): Content {
+  return section(
+    "Evict",
+    note("A file is fetched again when it is next wanted, if the upstream still has it."),
+    form(visit, {
+      intent: "preview",
+      submit: "See what would go",
+      fields: [
+        { name: "olderThanDays", label: "Unused for this many days", kind: "number" },
+        {
+          name: "gigabytes",
+          label: "Keep at most this many GB",
+          hint: "The least recently used go first.",
+          kind: "number",
+        },
+      ],
+    }),
+  );
+}
+
+function limitsOf(typed: Entries): { olderThanDays?: number; maxBytes?: number } {
+  const olderThanDays = typed.number("olderThanDays", "The days");
+  const gigabytes = typed.number("gigabytes", "The size");
+  if (olderThanDays === undefined && gigabytes === undefined) {
+    throw fieldError("olderThanDays", "Say what to evict: give the days, the size, or both.");
+  }
+  return { olderThanDays, maxBytes: gigabytes && Math.round(gigabytes * GIGABYTE) };
+}
+
+async function preview(visit: Visit, typed: Entries): Promise<View> {
+  const { evicted, evictedBytes, keptBytes } = await visit.operations.evictUpstream(
+    limitsOf(typed),
+  );
+  const about = { olderThanDays: typed.text("olderThanDays"), gigabytes: typed.text("gigabytes") };
+  const files = listItems(
+    evicted,
+    ({ filename, size }) => markup`${filename} <span class="muted">${formatSize(size)}</span>`,
+  );
+  const isAny = evicted.length > 0;
+  const body = section(
+    `${counted(evicted.length, "file")} would go`,
+    note(`That frees ${formatSize(evictedBytes)}, and ${formatSize(keptBytes)} would stay.`),
+    isAny && markup`<ul class="rows tight">${files}</ul>`,
+    markup`<div class="onward">${isAny && form(visit, { intent: "evict", about, submit: "Evict", look: "danger" })}
+      <a class="button quiet" href="./">Back to the cache</a></div>`,
+  );
+  return accountView(visit, TITLE, body);
+}

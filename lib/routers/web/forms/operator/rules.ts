@@ -1,0 +1,100 @@
+import { mayOperate } from "../../../../registry/index.js";
+import type { RuleInfo } from "../../../../schemas/rules.js";
+import { badge, day, factRow } from "../../format.js";
+import { type Content, markup } from "../../html.js";
+import { form } from "../form.js";
+import type { FormPage, Visit } from "../page.js";
+import { beside, item, moment, note, pagedRows, person, quoted, section } from "../parts.js";
+import { accountView } from "../tabs.js";
+
+/** The rules that block and allow versions. */
+export const rulesPage: FormPage = {
+  async show(visit) {
+    const rules = await visit.operations.rules.list();
+    const mayChange = mayOperate(visit.caller);
+    const list = pagedRows(
+      visit,
+      rules,
+      (rule) => ruleRow(visit, rule, mayChange),
+      "There are no rules.",
+    );
+    const body = beside(
+      section("Blocked and allowed", note("A rule holds in every index, at once."), list),
+      mayChange && ruleForm(visit),
+    );
+    return accountView(visit, "Rules", body);
+  },
+  actions: {
+    add: {
+      done: "The rule is in force.",
+      async run({ operations }, typed) {
+        const lastDay = typed.optional("expiresAt");
+        await operations.rules.add({
+          action: typed.text("rule") as RuleInfo["action"],
+          requirement: typed.text("requirement"),
+          reason: typed.text("reason"),
+          expiresAt: lastDay && `${lastDay}T23:59:59Z`,
+        });
+      },
+    },
+    remove: {
+      done: "The rule is removed.",
+      async run({ operations }, typed) {
+        await operations.rules.remove(typed.text("id"));
+      },
+    },
+  },
+};
+
+function ruleRow(visit: Visit, rule: RuleInfo, mayChange: boolean): Content {
+  const { id, action, requirement, reason, createdAt, createdBy, expiresAt } = rule;
+  const isExpired = expiresAt !== null && Date.parse(expiresAt) <= Date.now();
+  return item(
+    [
+      requirement,
+      action === "block" ? badge("Blocked", "danger") : badge("Allowed", "good"),
+      isExpired && badge("Expired", "warning"),
+    ],
+    [
+      markup`<p>${quoted(reason)}</p>`,
+      factRow(
+        markup`Added ${day(createdAt)} by ${person(createdBy)}`,
+        expiresAt && markup`Until ${moment(expiresAt)}`,
+      ),
+    ],
+    mayChange &&
+      form(visit, {
+        intent: "remove",
+        about: { id },
+        submit: "Remove",
+        submitLabel: `Remove the rule for ${requirement}`,
+        look: "danger",
+      }),
+  );
+}
+
+function ruleForm(visit: Visit): Content {
+  const choices = [
+    { value: "block", label: "Block", hint: "Nobody can install it. This beats an allow." },
+    { value: "allow", label: "Allow", hint: "Despite advisories and the minimum age." },
+  ];
+  return section(
+    "New rule",
+    form(visit, {
+      intent: "add",
+      submit: "Add rule",
+      fields: [
+        { name: "rule", label: "What it does", kind: "radio", choices, value: "block" },
+        {
+          name: "requirement",
+          label: "Requirement",
+          hint: markup`A name, or versions such as <code>demo&gt;=1.2,&lt;1.3</code>.`,
+          kind: "name",
+          required: true,
+        },
+        { name: "reason", label: "Reason", hint: "Installers show it.", required: true },
+        { name: "expiresAt", label: "Last day (optional)", hint: "In UTC.", kind: "date" },
+      ],
+    }),
+  );
+}

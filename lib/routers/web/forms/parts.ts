@@ -1,0 +1,75 @@
+import { queryOf } from "../../../http/links.js";
+import { sliceOf } from "../../../registry/index.js";
+import { clip, dayText } from "../format.js";
+import { type Content, type Markup, markup } from "../html.js";
+import { pageNumber, pager } from "../paging.js";
+import type { Visit } from "./page.js";
+
+/** How many rows a list shows at a time. */
+export const ROWS_ON_PAGE = 50;
+
+/** A titled part of a page. */
+export function section(title: string, ...content: Content[]): Markup {
+  return markup`<section><h2>${title}</h2>${content}</section>`;
+}
+
+/** A list beside the form that adds to it. On a phone, the form comes below. */
+export function beside(main: Content, side: Content): Markup {
+  return markup`<div class="columns wide-side"><div>${main}</div><div class="aside">${side}</div></div>`;
+}
+
+/** A sentence or two of explanation. */
+export function note(...text: Content[]): Markup {
+  return markup`<p class="note">${text}</p>`;
+}
+
+/** One row of a list: what it is, with any button at its end. */
+export function item(heading: Content, details: Content, control?: Content): Markup {
+  return markup`<li class="item"><div><h3>${heading}</h3>${details}</div>${control}</li>`;
+}
+
+/** Some rows, or the words for there being none. */
+export function rows(items: readonly Content[], empty: string): Markup {
+  return items.length > 0
+    ? markup`<ul class="rows">${items}</ul>`
+    : markup`<p class="empty">${empty}</p>`;
+}
+
+/** The page of a long list that the request asks for. */
+export function pagedRows<Row>(
+  visit: Visit,
+  all: readonly Row[],
+  show: (row: Row) => Content,
+  empty: string,
+): Content {
+  const slice = sliceOf(all, pageNumber(queryOf(visit.request), "page"), ROWS_ON_PAGE);
+  const hrefOf = (page: number): string => withQuery(visit, { page: String(page) });
+  return [rows(slice.items.map(show), empty), pager("Pages of this list", slice, hrefOf)];
+}
+
+/** A link to this page with some of its query changed. */
+export function withQuery({ request }: Visit, changes: Record<string, string>): string {
+  const query = { ...Object.fromEntries(queryOf(request)), done: "", ...changes };
+  const kept = Object.entries(query).filter(([, value]) => value !== "");
+  return `?${new URLSearchParams(kept).toString()}`;
+}
+
+/** A parameter of the query, unless it is empty. */
+export function asked({ request }: Visit, name: string): string | undefined {
+  return queryOf(request).get(name)?.trim() || undefined;
+}
+
+/** Somebody's name or words, which cannot turn the text around them from right to left. */
+export function quoted(text: string, length?: number): Markup {
+  return markup`<bdi>${clip(text, length)}</bdi>`;
+}
+
+/** Who did something. The host's own code and the command have no name. */
+export function person(name: string | null): Markup {
+  return name === null ? markup`<i>the system</i>` : quoted(name);
+}
+
+/** A time to the minute. */
+export function moment(time: string): Markup {
+  return markup`<time datetime="${time.slice(0, 19)}Z">${dayText(time)}, ${time.slice(11, 16)} UTC</time>`;
+}

@@ -1,0 +1,91 @@
+import type { Publisher, PublisherInput, PublisherKind } from "../../../../schemas/publisher.js";
+import { badge, day, factRow } from "../../format.js";
+import { type Content, markup } from "../../html.js";
+import type { Entries } from "../entries.js";
+import type { Field } from "../fields.js";
+import { form } from "../form.js";
+import type { Visit } from "../page.js";
+import { item, person, quoted } from "../parts.js";
+
+const SERVICES: Record<PublisherKind, string> = { github: "GitHub Actions", gitlab: "GitLab CI" };
+
+/** One trusted publisher, with the button that removes it. */
+export function publisherRow(visit: Visit, publisher: Publisher, mayRemove: boolean): Content {
+  const { id, project, pending, kind, repository, workflow, environment } = publisher;
+  const { calledWorkflow, ownerId, createdAt, createdBy, issuer } = publisher;
+  return item(
+    [pending ? project : repository, badge(SERVICES[kind], "plain")],
+    [
+      factRow(
+        pending && repository,
+        markup`Workflow <code>${quoted(workflow)}</code>`,
+        calledWorkflow && markup`Calling <code>${quoted(calledWorkflow)}</code>`,
+        environment ? markup`Environment ${quoted(environment)}` : "Any environment",
+        ownerId && `Owner id ${ownerId}`,
+      ),
+      factRow(markup`Added ${day(createdAt)} by ${person(createdBy)}`, new URL(issuer).host),
+    ],
+    mayRemove &&
+      form(visit, {
+        intent: "remove",
+        about: { project, id },
+        submit: "Remove",
+        submitLabel: `Remove ${repository}, ${workflow}`,
+        look: "danger",
+      }),
+  );
+}
+
+/** The questions that describe a workflow. */
+export function publisherFields({ site }: Visit): (Field | false)[] {
+  const { issuers } = site.features.publishers;
+  const services = Object.entries(SERVICES).map(([value, label]) => ({ value, label }));
+  const hasRivals = new Set(issuers.map(({ kind }) => kind)).size < issuers.length;
+  const name = (field: string, label: string, hint: string, required = false): Field => ({
+    name: field,
+    label,
+    hint,
+    kind: "name",
+    required,
+  });
+  return [
+    {
+      name: "kind",
+      label: "CI service",
+      kind: "select",
+      choices: services,
+      value: issuers[0]?.kind,
+    },
+    hasRivals && {
+      name: "issuer",
+      label: "Issuer",
+      kind: "select",
+      choices: issuers.map(({ kind, url }) => ({
+        value: url,
+        label: `${url} (${SERVICES[kind]})`,
+      })),
+    },
+    name("repository", "Repository", "Such as acme/widgets.", true),
+    name("workflow", "Workflow", "Such as release.yml or .gitlab-ci.yml.", true),
+    name("environment", "Environment (optional)", "The job must then run in it."),
+    name(
+      "calledWorkflow",
+      "Reusable workflow (optional)",
+      "On GitHub, the one that holds the job.",
+    ),
+    name("ownerId", "Owner id (optional)", "By default, the first job sets it."),
+  ];
+}
+
+/** What those fields ask of the operation, which checks them. */
+export function publisherOf(typed: Entries): PublisherInput {
+  return {
+    kind: typed.text("kind") as PublisherKind,
+    repository: typed.text("repository"),
+    workflow: typed.text("workflow"),
+    environment: typed.optional("environment"),
+    calledWorkflow: typed.optional("calledWorkflow"),
+    issuer: typed.optional("issuer"),
+    ownerId: typed.optional("ownerId"),
+  };
+}

@@ -1,0 +1,84 @@
+import { sortedRoles } from "../../../../registry/index.js";
+import type { Role, RoleGrant } from "../../../../storage/index.js";
+import { badge } from "../../format.js";
+import type { Content } from "../../html.js";
+import { form } from "../form.js";
+import type { FormPage, Visit } from "../page.js";
+import { beside, item, note, pagedRows, quoted, section } from "../parts.js";
+import { type Managed, openManaged, projectOf, projectView } from "./managed.js";
+
+/** Who owns and maintains a project. */
+export const rolesPage: FormPage = {
+  async show(visit) {
+    const project = await openManaged(visit);
+    const list = pagedRows(
+      visit,
+      sortedRoles(project.view.row),
+      (grant) => roleRow(visit, project, grant),
+      "Nobody has a role in this project.",
+    );
+    const { grants = [], authorize } = visit.site.index.settings.access ?? {};
+    const others =
+      (grants.length > 0 || authorize !== undefined) &&
+      note("The rules of this index may also let in others, such as a group. Ask an operator.");
+    const body = beside(section("People", others, list), project.changes && roleForm(visit));
+    return projectView(visit, project, "Roles", body);
+  },
+  actions: {
+    "set-role": {
+      done: "The role is set.",
+      run: (visit, typed) => setRole(visit, typed.text("user"), typed.text("role") as Role),
+    },
+    "remove-role": {
+      done: "The role is taken away.",
+      // A host may have given a role to a name with spaces around it.
+      run: (visit, typed) => setRole(visit, typed.all("user")[0] ?? "", null),
+    },
+  },
+};
+
+/** Somebody who steps down may no longer see this page, so they go to their projects. */
+async function setRole(visit: Visit, user: string, role: Role | null): Promise<string | undefined> {
+  await visit.operations.setRole(projectOf(visit), user, role);
+  return user === visit.caller.actor && role !== "Owner" ? "/account/projects/" : undefined;
+}
+
+function roleRow(visit: Visit, { changes }: Managed, { user, role }: RoleGrant): Content {
+  return item(
+    [quoted(user), badge(role, "plain")],
+    undefined,
+    changes &&
+      form(visit, {
+        intent: "remove-role",
+        about: { user },
+        submit: "Remove",
+        submitLabel: `Remove ${user}`,
+        look: "danger",
+      }),
+  );
+}
+
+function roleForm(visit: Visit): Content {
+  const choices = [
+    { value: "Maintainer", label: "Maintainer", hint: "Publishes releases." },
+    { value: "Owner", label: "Owner", hint: "Also yanks, deletes and sets roles." },
+  ];
+  return section(
+    "Give a role",
+    note("It replaces any role that they have here."),
+    form(visit, {
+      intent: "set-role",
+      submit: "Set role",
+      fields: [
+        {
+          name: "user",
+          label: "Username",
+          hint: "Exactly as their account page shows it.",
+          kind: "name",
+          required: true,
+        },
+        { name: "role", label: "Role", kind: "radio", choices, value: "Maintainer" },
+      ],
+    }),
+  );
+}
