@@ -3,7 +3,7 @@ import { openCatalog } from "../../../http/credentials.js";
 import { linkTo, queryOf } from "../../../http/links.js";
 import type { Route, Site } from "../../../http/site.js";
 import { operationsFor, RegistryError, requireCredentials } from "../../../registry/index.js";
-import { FORM_STYLESHEET_PATH } from "../form-routes.js";
+import { FORM_STYLESHEET_PATH } from "../form-paths.js";
 import { type Content, markup } from "../html.js";
 import { linksFrom, renderPage } from "../layout.js";
 import { ACCOUNT_PATH, viewedBy } from "../viewer.js";

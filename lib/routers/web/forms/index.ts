@@ -1,7 +1,7 @@
 import { redirect } from "../../../http/links.js";
 import { constantPage } from "../../../http/pages.js";
 import type { Route, Site } from "../../../http/site.js";
-import { FORM_STYLESHEET_PATH, type FormPath } from "../form-routes.js";
+import { FORM_STYLESHEET_PATH, type FormPath } from "../form-paths.js";
 import { FORM_STYLES } from "../styles/forms.js";
 import { ACCOUNT_PATH } from "../viewer.js";
 import { projectsPage } from "./account/projects.js";

@@ -1,0 +1,25 @@
+const PROJECT = "/account/projects/:project/";
+
+/** The pages whose forms are posted back to them. */
+export const WRITING = [
+  "/account/",
+  "/account/projects/",
+  `${PROJECT}releases/:version/`,
+  `${PROJECT}roles/`,
+  `${PROJECT}publishers/`,
+  `${PROJECT}settings/`,
+  "/account/rules/",
+  "/account/reports/",
+  "/account/cache/",
+  "/account/webhooks/",
+  "/account/tokens/",
+] as const;
+
+/** The pages that have no such forms. */
+export const READING = [PROJECT, `${PROJECT}history/`, "/account/log/"] as const;
+
+/** The path of a page that `web.forms` adds. */
+export type FormPath = (typeof WRITING | typeof READING)[number];
+
+/** Where those pages' own styles are, under the mount. */
+export const FORM_STYLESHEET_PATH = "/_/web/forms.css";
