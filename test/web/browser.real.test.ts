@@ -161,7 +161,7 @@ test.each([
   }
 
   const protocols = await page.$$eval("a", (links) => links.map(({ protocol }) => protocol));
-  expect(new Set(protocols)).toEqual(new Set(["http:", "https:"]));
+  expect(new Set(protocols)).toEqual(new Set(["http:", "https:", "mailto:"]));
   const ids = await page.$$eval("[id]", (elements) => elements.map(({ id }) => id));
   expect(ids).toEqual([...new Set(ids)]);
   expect(await page.locator("h1").count()).toBe(1);
