@@ -1,4 +1,4 @@
-import { isValidName, normalizeName } from "../../python/names.js";
+import { isValidName, LONGEST_NAME, normalizeName } from "../../python/names.js";
 import type { ReleaseRow } from "../../storage/index.js";
 import { readableLineage } from "../access/permissions.js";
 import type { Index } from "../kernel/deployment.js";
@@ -11,8 +11,6 @@ import type { ProjectView } from "./project-view.js";
 import { type Lookup, mayRead, type Reader } from "./reader.js";
 import { findListed, findUpstream } from "./source-project.js";
 import { findStored } from "./stored-project.js";
-
-const LONGEST_NAME = 255;
 
 /** The normalised form of a name from a caller. One that no project can have is not found. */
 export function projectKey(name: string): string {

@@ -3,7 +3,7 @@ import type { FileDigests } from "../../python/digests.js";
 import { PackagingError } from "../../python/errors.js";
 import { type DistributionName, parseFilename } from "../../python/filename.js";
 import { checkMetadataVersion, type CoreMetadata, parseMetadata } from "../../python/metadata.js";
-import { isValidName, normalizeName } from "../../python/names.js";
+import { isValidName, LONGEST_NAME, normalizeName } from "../../python/names.js";
 import { isValidRequirement, isValidSpecifierSet } from "../../python/requirements.js";
 import { parseVersion } from "../../python/version.js";
 import type { Limits } from "../../schemas/options.js";
@@ -44,7 +44,7 @@ export interface InspectedUpload extends Upload {
 }
 
 /** These are repeated in every list or for every file, so they have limits of their own. */
-const LONGEST = { name: 255, version: 400, requiresPython: 1000 } as const;
+const LONGEST = { name: LONGEST_NAME, version: 400, requiresPython: 1000 } as const;
 
 /** Checks that a file is what its name and its publisher say, and reads its own metadata. */
 export async function inspect(limits: Limits, upload: Upload): Promise<InspectedUpload> {
