@@ -2,7 +2,7 @@
 // modules than on running them, so they are joined into a few.
 import { build } from "esbuild";
 import { mkdir, readdir, readFile, rm, writeFile } from "node:fs/promises";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { licencesOf } from "./licences.js";
 
 const CHUNKS = "lib/chunks";
@@ -33,6 +33,18 @@ for (const file of await readdir("dist", { recursive: true })) {
   if (outdated.test(file)) await rm(join("dist", file));
 }
 
+// A module's chunk follows from which entries reach it. If a part that is loaded late reached only
+// some of the registry, it would cut the registry into further chunks, which every import must load.
+const reachingAllOfTheRegistry = {
+  name: "reaching-all-of-the-registry",
+  setup({ onLoad }) {
+    onLoad({ filter: /lib.registry..*lazy\.ts$/ }, async ({ path }) => ({
+      contents: `import ${JSON.stringify(resolve("lib/registry/index.ts"))};${await readFile(path)}`,
+      loader: "ts",
+    }));
+  },
+};
+
 const { metafile } = await build({
   entryPoints: [
     ...publicEntries,
@@ -55,6 +67,7 @@ const { metafile } = await build({
   external: packages.filter((name) => !BUNDLED.includes(name)),
   // The comments that name each module's source then never hold a path from outside the project.
   preserveSymlinks: true,
+  plugins: [reachingAllOfTheRegistry],
   metafile: true,
   logLevel: "warning",
 });

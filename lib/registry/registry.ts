@@ -9,11 +9,9 @@ import type { FeatureState } from "./kernel/feature.js";
 import { type Principal, warnHost } from "./kernel/host.js";
 import { guardAdapter } from "./kernel/outages.js";
 import { isAdapter, resolveSettings, type Settings } from "./kernel/settings.js";
-import { backup } from "./maintenance/backup.js";
 import type { BackupReport } from "./maintenance/format.js";
 import type { ProgressOptions } from "./maintenance/progress.js";
-import { restore } from "./maintenance/restore.js";
-import { verify, type VerifyOptions, type VerifyReport } from "./maintenance/verify.js";
+import type { VerifyOptions, VerifyReport } from "./maintenance/verify.js";
 import { type Operations, operationsFor } from "./operations.js";
 import { checkOptions, type AnyRegistryOptions } from "./options.js";
 import { upstreamsOf } from "./upstream/upstream.js";
@@ -60,6 +58,9 @@ export interface Internals {
   readonly routers: Set<string>;
 }
 
+const maintenance = (): Promise<typeof import("./maintenance/lazy.js")> =>
+  import("./maintenance/lazy.js");
+
 const internals = new WeakMap<RegistryIndex, Internals>();
 
 /** Creates an index over some storage. It opens nothing yet, and a wrong option throws at once. */
@@ -97,13 +98,15 @@ export function createRegistry(options: AnyRegistryOptions): Registry {
     },
     on: (name, listener) => events.on(name, listener as (event: JournalEntry) => unknown),
     backup: async (directory, given) =>
-      backup(adapterOf(deployment), recordKinds, directory, given),
+      (await maintenance()).backup(adapterOf(deployment), recordKinds, directory, given),
     async restore(directory, given) {
       // A later release's backup may hold kinds that we do not know, and they are put back too.
       const target = isAdapter(storage) ? guardAdapter(storage) : adapterOf(deployment);
+      const { restore } = await maintenance();
       return restore(target, recordKinds, directory, given).finally(() => freshness.reset());
     },
-    verify: async (given) => verify(adapterOf(deployment), recordKinds, given),
+    verify: async (given) =>
+      (await maintenance()).verify(adapterOf(deployment), recordKinds, given),
     ready: async () => void (await Promise.all(parts.map(async (part) => part?.ready?.()))),
     async checkHealth() {
       await adapter?.lastPosition();

@@ -3,7 +3,7 @@ import type { Scheduler } from "../kernel/jobs.js";
 import type { Stored } from "../kernel/record-kind.js";
 import { type Endpoint, wants } from "./endpoint.js";
 import { PROGRESS, type Progress } from "./progress.js";
-import { Sender } from "./sender.js";
+import type { Sender } from "./sender.js";
 
 /** A run lasts as long as its process, so this sets only the lease, and the wait after an outage. */
 const LEASE_MS = 9000;
@@ -31,6 +31,8 @@ export class Outbox {
       name: `webhook-${endpoint.id}`,
       everyMs: LEASE_MS,
       run: async (signal) => {
+        const { Sender } = await import("./lazy.js");
+        signal.throwIfAborted();
         this.#sender = new Sender(deployment, endpoint, signal);
         await this.#sender.run(() => this.progress());
       },

@@ -11,9 +11,6 @@ import { type Link, linksFrom, renderPage } from "./layout.js";
 import { pageNumber, pager } from "./paging.js";
 import { listItems } from "./project/sections.js";
 
-/** Where the audit is, under the mount. */
-export const AUDIT_PATH = "/_/web/audit";
-
 const FINDINGS_ON_PAGE = 50;
 const TONES: Record<string, Tone> = { critical: "danger", high: "danger", medium: "warning" };
 

@@ -23,3 +23,6 @@ export type FormPath = (typeof WRITING | typeof READING)[number];
 
 /** Where those pages' own styles are, under the mount. */
 export const FORM_STYLESHEET_PATH = "/_/web/forms.css";
+
+/** Where the audit is, under the mount. */
+export const AUDIT_PATH = "/_/web/audit";

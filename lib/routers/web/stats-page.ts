@@ -3,7 +3,7 @@ import { projectPath } from "../../http/links.js";
 import type { Rendered } from "../../http/pages.js";
 import type { Site } from "../../http/site.js";
 import type { Sizes } from "../../registry/index.js";
-import { AUDIT_PATH } from "./audit-page.js";
+import { AUDIT_PATH } from "./form-paths.js";
 import { counted, formatSize } from "./format.js";
 import { markup } from "./html.js";
 import { isBrowsable, linksFrom, renderPage } from "./layout.js";

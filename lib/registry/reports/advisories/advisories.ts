@@ -16,10 +16,9 @@ import { inputCheck, RegistryError } from "../../kernel/errors.js";
 import type { Feature } from "../../kernel/feature.js";
 import type { Scheduler } from "../../kernel/jobs.js";
 import type { AdvisoryImport, AdvisoryImportOptions, OsvInput } from "./import.js";
-import { importAdvisories } from "./import.js";
 import { vulnerabilitiesOf } from "./matching.js";
 import { ADVISORY, ADVISORY_INDEX, advisoryEvents } from "./store.js";
-import { SYNCED } from "./sync/intake.js";
+import { SYNCED } from "./sync/marks.js";
 import { readState, Sync, SYNC_STATE } from "./sync/sync.js";
 
 /** Known vulnerabilities, from records in the OSV format. */
@@ -68,6 +67,7 @@ export const advisories = {
       async import(records, given) {
         requireOperator(caller, "import advisories");
         requireTokenScope(caller);
+        const { importAdvisories } = await import("./sync/lazy.js");
         return importAdvisories(index.deployment, caller, records, given);
       },
       async list(project, version) {

@@ -1,6 +1,5 @@
 import { Type } from "@sinclair/typebox";
-import { attestationSchema } from "../../../schemas/index.js";
-import type { Provenance } from "../../../schemas/provenance.js";
+import { attestationSchema, type Provenance } from "../../../schemas/provenance.js";
 import { inputCheck, quote, RegistryError } from "../../kernel/errors.js";
 import type { Job } from "../publishers/job.js";
 import { publisherOfJob } from "./provenance-object.js";

@@ -1,5 +1,5 @@
 import { isOperator } from "../../../registry/index.js";
-import { AUDIT_PATH } from "../audit-page.js";
+import { AUDIT_PATH } from "../form-paths.js";
 import { badge } from "../format.js";
 import { type Content, type Markup, markup } from "../html.js";
 import { ACCOUNT_PATH } from "../viewer.js";

@@ -9,17 +9,12 @@ import { basicAuthorization, Connections } from "../../../../outbound/connection
 import { quote, RegistryError } from "../../../kernel/errors.js";
 import { giveWay } from "../../../kernel/slices.js";
 import { LARGEST_FILE_BYTES, type OsvEntry, parseDocument, readOpenZip } from "../osv-files.js";
+import { shownUrl } from "./marks.js";
 
 const SILENCE_MS = 30_000;
 const LARGEST_DUMP_BYTES = 2 * 1024 ** 3;
 const LIST = "modified_id.csv";
 const DUMP = "all.zip";
-
-/** The folder's URL as it may be shown: with a final slash, and without credentials. */
-export function shownUrl(url: string): string {
-  const { origin, pathname } = new URL(url);
-  return origin + pathname.replace(/\/?$/, "/");
-}
 
 /** A folder in OSV's layout, for the length of one sync. */
 export class OsvFolder {

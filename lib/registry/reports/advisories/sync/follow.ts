@@ -6,7 +6,8 @@ import { adapterOf, type Deployment } from "../../../kernel/deployment.js";
 import { scanRecords } from "../../../kernel/many-records.js";
 import { inSlices } from "../../../kernel/slices.js";
 import type { OsvFolder } from "./folder.js";
-import { Intake, SYNCED } from "./intake.js";
+import { Intake } from "./intake.js";
+import { SYNCED } from "./marks.js";
 
 /** Past this many changes, the dump is the cheaper way to them. */
 const MOST_CHANGES = 1000;

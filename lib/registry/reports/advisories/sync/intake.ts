@@ -3,20 +3,12 @@ import { timestamp } from "../../../../storage/index.js";
 import type { Caller } from "../../../access/caller.js";
 import { adapterOf, type Deployment } from "../../../kernel/deployment.js";
 import { findRecords, scanRecords } from "../../../kernel/many-records.js";
-import { RecordKind, type Stored } from "../../../kernel/record-kind.js";
+import type { Stored } from "../../../kernel/record-kind.js";
 import { type Advisory, readAdvisory, scoreAdvisory } from "../advisory.js";
 import type { OsvEntry } from "../osv-files.js";
 import type { AdvisoryIndex, KnownAdvisories } from "../store.js";
 import { ADVISORY, ADVISORY_INDEX, isFullBatch, storeAdvisories } from "../store.js";
-
-/**
- * Marks an advisory, by its id, as one that a sync brought. `listed` is the time of the line in the
- * folder's list that we have caught up with, or 0.
- */
-export const SYNCED = new RecordKind<{ listed: number }>("advisory-synced", {
-  backup: "bookkeeping",
-  cache: "never",
-});
+import { SYNCED } from "./marks.js";
 
 /** OSV's files pass through caches, so for a while one may be older than the list says. */
 const LONGEST_LAG_MS = 2 * 3_600_000;

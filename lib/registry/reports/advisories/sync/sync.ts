@@ -8,8 +8,7 @@ import { optionError } from "../../../kernel/errors.js";
 import type { Scheduler } from "../../../kernel/jobs.js";
 import { RecordKind } from "../../../kernel/record-kind.js";
 import { transact } from "../../../kernel/transaction.js";
-import { OsvFolder, shownUrl } from "./folder.js";
-import { follow } from "./follow.js";
+import { shownUrl } from "./marks.js";
 
 /** What is stored about syncing. */
 export interface SyncState extends AdvisoryStatus {
@@ -73,6 +72,7 @@ export class Sync {
     const { deployment } = this;
     const { lastDumpAt } = await readState(deployment, this.url);
     const readsDump = force || Date.now() - Date.parse(lastDumpAt ?? "1970") > DUMP_EVERY_MS;
+    const { follow, OsvFolder } = await import("./lazy.js");
     const folder = new OsvFolder(this.options.url, signal);
     try {
       const { report, hasReadDump } = await follow(deployment, caller, folder, {

@@ -1,0 +1,2 @@
+// Only a process that sends webhooks needs this, so it is loaded on first use.
+export { Sender } from "./sender.js";
