@@ -22,10 +22,7 @@ export default defineConfig({
     hookTimeout: 30_000,
     projects: [
       httpProject("sqlite3", "root", 5),
-      httpProject("sqlite3", "nested", 4),
-      httpProject("memory", "crowded", 5),
       httpProject("memory", "crowded", 4),
-      httpProject("memory", "root", 4),
       { extends: true, test: { name: "isolated", include: WITH_MOCKED_MODULES, isolate: true } },
       {
         // Its HTTP tests run in memory, nested, on Express 5.

@@ -15,6 +15,9 @@ const projects = [
   httpProject("released-adapter", "nested", 5),
   httpProject("mariadb", "root", 5),
   httpProject("memory", "nginx", 5),
+  httpProject("sqlite3", "nested", 4),
+  httpProject("memory", "crowded", 5),
+  httpProject("memory", "root", 4),
   real,
 ];
 

@@ -1,4 +1,5 @@
 import { type Static, Type } from "@sinclair/typebox";
+import type { Lenient } from "../options/lenient.js";
 import { exactly, textOrNull, wholeNumber } from "./parts.js";
 
 /** The folder in which OSV publishes its records about PyPI. */
@@ -36,7 +37,7 @@ export const advisorySyncRequestSchema = exactly({
   ),
 });
 /** How to sync. */
-export type AdvisorySyncRequest = Static<typeof advisorySyncRequestSchema>;
+export type AdvisorySyncRequest = Lenient<Static<typeof advisorySyncRequestSchema>>;
 
 /** What a sync did, in advisories. */
 export const advisorySyncSchema = exactly({

@@ -54,7 +54,7 @@ export interface Endpoint {
 }
 
 const PROJECT = "/manage/projects/:project";
-const USER = "/manage/users/:user";
+const USER = "/manage/accounts/:user";
 const RELEASE = `${PROJECT}/releases/:version`;
 
 function endpoint<Bodies extends Pick<Endpoint, "input" | "output" | "creates">>(
@@ -133,7 +133,7 @@ export const manageEndpoints = {
   revokeUserTokens: endpoint("delete", `${USER}/tokens`, "Revoke all of a user's API tokens", {
     output: exactly({ revoked: Type.Integer() }),
   }),
-  listUsers: endpoint("get", "/manage/users", "List the people who sign in", {
+  listUsers: endpoint("get", "/manage/accounts", "List the people who sign in", {
     output: Type.Array(userInfoSchema),
   }),
   disableUser: endpoint("put", `${USER}/disabled`, "Disable a user", {}),

@@ -13,6 +13,7 @@ import { createRegistry } from "../../lib/index.js";
 import { buildWheel } from "../../lib/testing/distributions.js";
 
 const IDLE_MS = 200;
+const QUIET = { quiet: true, options: {}, hooks: {} };
 const logger = { info() {}, warn() {}, error() {} };
 
 async function start(handler, idleSeconds = IDLE_MS / 1000) {
@@ -68,7 +69,7 @@ test("abort ends the wait for a request that never finishes", async () => {
 
 test("when quiet, the registry's router is the first thing that a request meets", () => {
   const registry = createRegistry({ storage: memoryAdapter() });
-  const [first] = createApp(registry, { quiet: true, options: {} }, logger).router.stack;
+  const [first] = createApp(registry, QUIET, logger).router.stack;
   expect(first.handle.stack.map(({ route }) => route?.path)).toContain("/simple/");
 });
 
@@ -78,7 +79,7 @@ test("health is a 503 when storage stays silent, and recovers", async () => {
     .fn(() => storage.lastPosition())
     .mockReturnValueOnce(new Promise(() => {}));
   const registry = createRegistry({ storage: { ...storage, lastPosition } });
-  const request = supertest(createApp(registry, { quiet: true, options: {} }, logger));
+  const request = supertest(createApp(registry, QUIET, logger));
   await request.get("/_/health").expect(503);
   await request.get("/_/health").expect(200);
 });
@@ -89,7 +90,7 @@ test("an unexpected failure is a JSON 500 that keeps its message to the log", as
   const options = { storage: memoryAdapter(), access: { authorize }, logger: { ...logger, error } };
   const registry = createRegistry(options);
   await registry.publish(buildWheel({ name: "demo", version: "1.0" }));
-  const app = createApp(registry, { quiet: true, options: {} }, logger);
+  const app = createApp(registry, QUIET, logger);
   const { body } = await supertest(app).get("/simple/demo/").expect(500);
   expect(body).toEqual({ code: "internal_error", message: expect.not.stringContaining("inner") });
   expect(error.mock.calls[0][0].err.message).toBe("inner detail");

@@ -15,7 +15,9 @@ async function start() {
   // With one slot, an upload that kept it would fail the next.
   const index = await startIndex({ spoolDir, limits: { uploadsInFlight: 1 }, downloads: true });
   const { origin } = new URL(index.url);
-  const auth = bearer(await index.token("alice", { operator: true }));
+  let auth;
+  const renewToken = async () => (auth = bearer(await index.token("alice", { operator: true })));
+  await renewToken();
   const ask = (method, path, headers, body) =>
     send(origin, index.mount + path, { method, headers: { ...auth, ...headers }, body });
   const post = (pieces, type = FORM_TYPE) =>
@@ -25,7 +27,7 @@ async function start() {
       { "Content-Type": type },
       Array.isArray(pieces) ? pieces.values() : pieces,
     );
-  return { index, spoolDir, ask, post };
+  return { index, spoolDir, ask, post, renewToken };
 }
 
 /** Where a form is likeliest to trip its parser: around its boundaries and blank lines. */
@@ -173,7 +175,7 @@ const ROUTES = [
 ];
 
 test("no odd path, query, header or body gives a 500 on any route", async () => {
-  const { index, ask } = await start();
+  const { index, ask, renewToken } = await start();
   const odd = fc.oneof(
     fc.constantFrom(
       "%",
@@ -270,7 +272,10 @@ test("no odd path, query, header or body gives a 500 on any route", async () => 
         sent,
         route.method === "get" ? undefined : [body],
       );
-      expect(status, `${route.method} ${url}`).toBeLessThan(500);
+      // This index follows no folder of advisories, and says so.
+      const isUnsupported = route === manageEndpoints.syncAdvisories && status === 501;
+      if (!isUnsupported) expect(status, `${route.method} ${url}`).toBeLessThan(500);
+      if (route.path === "/manage/tokens/self") await renewToken();
       asked.add(route);
       outcomes.add(status < 300 ? "answered" : status < 400 ? "redirected" : "refused");
     }),

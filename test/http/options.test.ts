@@ -1,6 +1,7 @@
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { memoryAdapter } from "../../adapters/memory/index.js";
 import * as library from "../../lib/index.js";
+import { WITH_LOGIN } from "../support/login-options.js";
 import { sourceOf } from "./support.js";
 
 const { createRegistry, registryRouter } = library;
@@ -76,7 +77,7 @@ test.each(ROUTERS)("%s names the wrong option", (name) => {
 
   for (const [options, message] of [
     [{ authenticate: "basic" }, "authenticate must be a function"],
-    [{ auth() {} }, "auth is not known (the keys here are authenticate, baseUrl, apiVersion)"],
+    [{ auth() {} }, "auth is not known (the keys here are authenticate, baseUrl, apiVersion, web)"],
     [{ access: { read: "authenticated" } }, "access is not known"],
     [{ baseUrl: "https://user:password@pypi.example" }, "baseUrl must be"],
     [{ apiVersion: "2" }, "apiVersion must be one of 1.1, 1.4"],
@@ -118,7 +119,7 @@ describe("the warning that reading is public", () => {
   function warningsOf(environment, options) {
     vi.stubEnv("NODE_ENV", environment);
     const emitWarning = vi.spyOn(process, "emitWarning").mockImplementation(() => {});
-    const registry = createRegistry({ storage: memoryAdapter(), ...options });
+    const registry = createRegistry({ storage: memoryAdapter(), ...WITH_LOGIN, ...options });
     for (const name of ROUTERS) library[name](registry);
     return emitWarning.mock.calls;
   }

@@ -65,7 +65,7 @@ test("a person signs in, cannot replay the callback, and signs out", async () =>
   expect(await page.evaluate(() => document.cookie)).toBe("");
   const cookies = await context.cookies(`${base}/`);
   expect(cookies).toMatchObject([{ path: "/python", httpOnly: true, sameSite: "Lax" }]);
-  expect(await statusOf("/manage/users")).toBe(200);
+  expect(await statusOf("/manage/accounts")).toBe(200);
 
   expect((await page.goto(callback)).status()).toBe(400);
   await page.evaluate(axe.source);
@@ -87,7 +87,7 @@ test("a person signs in, cannot replay the callback, and signs out", async () =>
 test("a foreign return address leads home, an outage keeps a session, and disabling ends it", async () => {
   const { page, context, statusOf } = await signIn("u2", `${provider.login.issuer}/elsewhere`);
   expect(page.url()).toBe(`${base}/`);
-  expect(await statusOf("/manage/users")).toBe(403);
+  expect(await statusOf("/manage/accounts")).toBe(403);
 
   await provider.stop();
   expect(await statusOf("/_/login")).toBe(503);

@@ -165,8 +165,8 @@ describe("a person's token", () => {
     const cookie = await index.signIn(ALICE);
     const token = await index.ownToken("alice", ["payments"], { operator: true });
     const statuses = async () => [
-      await index.statusWithCookie(cookie, "/manage/users"),
-      await index.statusWithToken(token, "/manage/users"),
+      await index.statusWithCookie(cookie, "/manage/accounts"),
+      await index.statusWithToken(token, "/manage/accounts"),
     ];
     expect(await statuses()).toEqual([200, 200]);
 
@@ -198,7 +198,7 @@ describe("a disabled user", () => {
     const operator = bearer(await index.token("root", { operator: true }));
     expect(await statuses()).toEqual([200, 200]);
 
-    await index.request.put("/manage/users/Alice/disabled").set(operator).expect(204);
+    await index.request.put("/manage/accounts/Alice/disabled").set(operator).expect(204);
 
     expect(await statuses()).toEqual([401, 401]);
     await other.request.get("/simple/").set("X-User", "alice").expect(403);
@@ -207,7 +207,7 @@ describe("a disabled user", () => {
     );
     await expect(index.token("alice")).rejects.toThrow(/disabled/);
 
-    await index.request.delete("/manage/users/alice/disabled").set(operator).expect(204);
+    await index.request.delete("/manage/accounts/alice/disabled").set(operator).expect(204);
     await other.signIn(ALICE);
     expect(await statuses()).toEqual([401, 401]);
   });

@@ -1,4 +1,5 @@
 import fc from "fast-check";
+import { normalizeName } from "../../lib/python/names.js";
 import { buildSdist, buildWheel } from "../../lib/testing/distributions.js";
 import { osvRecord } from "../support/osv.js";
 
@@ -94,7 +95,8 @@ const WITH_INDEXES = {
 export function operationsAmong(indexes) {
   const operations = indexes.length > 1 ? WITH_INDEXES : OPERATIONS;
   // Null is the host.
-  const common = { by: fc.option(user, { freq: 2 }), index: fc.constantFrom(...indexes) };
+  const by = fc.option(user, { freq: 2 });
+  const common = { by, indexes: fc.shuffledSubarray(indexes, { minLength: 1 }) };
   const choices = Object.entries(operations).map(([name, [weight, input]]) => ({
     weight,
     arbitrary: fc.record({ name: fc.constant(name), ...common, ...input }),
@@ -102,9 +104,19 @@ export function operationsAmong(indexes) {
   return { names: Object.keys(operations), step: fc.oneof(...choices) };
 }
 
+/** An upload goes to the step's first index. All else goes to the first that has the project, if any. */
+async function indexFor(registry, { name, indexes, project }) {
+  const all = indexes.map((index) => registry.index(index));
+  for (const index of name === "publish" || !project ? [] : all) {
+    const own = await index.listProjects();
+    if (own.some((each) => each.name === normalizeName(project))) return index;
+  }
+  return all[0];
+}
+
 /** Does a step, and gives its result or its refusal. New tokens are added to `tokens`. */
 export async function perform(registry, step, tokens) {
-  const index = registry.index(step.index);
+  const index = await indexFor(registry, step);
   const as = step.by === null ? index : index.as({ username: step.by });
   try {
     return { result: await WITH_INDEXES[step.name][2](as, step, tokens) };

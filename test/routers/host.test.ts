@@ -4,6 +4,7 @@ import { memoryAdapter } from "../../adapters/memory/index.js";
 import * as library from "../../lib/index.js";
 import { buildWheel } from "../../lib/testing/distributions.js";
 import { sourceOf } from "../http/support.js";
+import { WITH_LOGIN } from "../support/login-options.js";
 import { bearer, startIndex } from "../support/start-index.js";
 
 const WHEEL = buildWheel({ name: "demo", version: "1.0" });
@@ -20,6 +21,8 @@ const ANSWERS = {
   secretsRouter: ["POST /_/secrets/disclose-token"],
   oidcRouter: ["GET /_/oidc/audience"],
   manageRouter: ["GET /manage/projects"],
+  osvRouter: ["GET /osv/v1/vulns/GHSA-1"],
+  loginRouter: [STYLESHEET],
   webRouter: ["GET /project/demo/", STYLESHEET],
 };
 const EVERY_REQUEST = [...new Set(Object.values(ANSWERS).flat())];
@@ -54,7 +57,9 @@ test("each router alone answers its own paths as all together do, and passes on 
   expect(Object.keys(together)).toEqual(EVERY_REQUEST);
 
   for (const name of ROUTERS.filter((name) => name !== "registryRouter")) {
-    const alone = await startIndex({ storage: whole.storage, routers: [library[name], hostsOwn] });
+    const needs = name === "loginRouter" && WITH_LOGIN;
+    const routers = [library[name], hostsOwn];
+    const alone = await startIndex({ storage: whole.storage, routers, ...needs });
 
     expect(await answered(alone, headers), name).toEqual(
       Object.fromEntries(ANSWERS[name].map((line) => [line, together[line]])),

@@ -65,8 +65,9 @@ export async function restore(
   const end = await storage.lastPosition();
   for (const kind of kinds.filter(({ rules }) => rules.followsJournal)) {
     for (const { id, value } of await (kind as RecordKind<{ position: number }>).all(storage)) {
-      if (value.position <= end) continue;
-      await commit({ putRecords: [kind.record(id, { ...value, position: end })] });
+      if (value.position > end) {
+        await commit({ putRecords: [kind.record(id, { ...value, position: end })] });
+      }
     }
   }
 

@@ -27,7 +27,7 @@ describe("an upload-only token", () => {
         ["get", `${project}/publishers`],
         ["post", "/manage/tokens", {}],
         ["get", "/manage/tokens"],
-        ["delete", "/manage/users/alice/tokens"],
+        ["delete", "/manage/accounts/alice/tokens"],
         ["get", "/manage/journal?project=demo"],
         ["get", "/manage/observations"],
         ["get", "/manage/downloads?project=demo"],
@@ -84,7 +84,8 @@ describe("revoking all of a user's tokens", () => {
     const own = [];
     for (let count = 0; count < 120; count += 1) own.push(await index.token("alice"));
     const other = await index.token("bob");
-    const revoke = (token) => index.request.delete("/manage/users/alice/tokens").set(bearer(token));
+    const revoke = (token) =>
+      index.request.delete("/manage/accounts/alice/tokens").set(bearer(token));
 
     await revoke(other).expect(403);
     await revoke(own[0]).expect(200, { revoked: 120 });

@@ -59,7 +59,7 @@ test("a token makes and revokes none that is wider than itself", async () => {
   await request.put("/manage/provenance").set(bearer(limited)).send({ enabled: false }).expect(403);
   expect((await create(dev, { indexes: ["dev"] }).expect(201)).body.indexes).toEqual(["dev"]);
 
-  const [{ id }] = await registry.tokens.list({ user: "ada" });
+  const { id } = await registry.tokens.create({ user: "ada" });
   await request.delete(`/manage/tokens/${id}`).set(bearer(dev)).expect(403);
 });
 

@@ -6,7 +6,7 @@ import { Seal } from "../seal.js";
 import type { Deployment, Index } from "../../kernel/deployment.js";
 import { optionError, RegistryError } from "../../kernel/errors.js";
 import type { Feature } from "../../kernel/feature.js";
-import { type Challenge, Provider } from "./provider.js";
+import type { Challenge, Provider } from "./provider.js";
 import { endSession, type Sealed, startSession } from "./signing-in.js";
 import { type UserOperations, userOperations } from "./users.js";
 
@@ -20,7 +20,7 @@ const ATTEMPT_MS = 15 * 60_000;
 export class Login {
   constructor(
     private readonly deployment: Deployment,
-    private readonly provider: Provider,
+    private readonly provider: () => Promise<Provider>,
     /** Without a trailing slash. */
     readonly baseUrl: string,
   ) {}
@@ -29,7 +29,7 @@ export class Login {
   async begin(returnTo: string): Promise<{ url: string; state: string; attempt: Sealed }> {
     const secret = (): string => randomBytes(32).toString("base64url");
     const challenge = { state: secret(), nonce: secret(), verifier: secret() };
-    const url = await this.provider.authorizationUrl(challenge);
+    const url = await (await this.provider()).authorizationUrl(challenge);
     const endsAt = Date.now() + ATTEMPT_MS;
     const text = await ATTEMPT.close(this.deployment.settings, { ...challenge, returnTo }, endsAt);
     return { url, state: challenge.state, attempt: { text, endsAt } };
@@ -44,7 +44,7 @@ export class Login {
         "This sign-in was used already, took too long, or began in another browser. It also needs cookies.",
       );
     }
-    const person = await this.provider.identify(query, attempt);
+    const person = await (await this.provider()).identify(query, attempt);
     return { session: await startSession(this.deployment, person), returnTo: attempt.returnTo };
   }
 
@@ -70,8 +70,13 @@ const start: (deployment: Deployment, options: object) => { readonly signIn?: Lo
     throw optionError(`${name} must be https or on loopback, unless login.allowHttp is set`);
   }
   const base = new URL(baseUrl).href.replace(/\/+$/, "");
+  let made: Provider | undefined;
+  const provider = async (): Promise<Provider> => {
+    const lazy = await import("./lazy.js");
+    return (made ??= new lazy.Provider(options, base + CALLBACK_PATH, logger));
+  };
   return {
-    signIn: new Login(deployment, new Provider(options, base + CALLBACK_PATH, logger), base),
+    signIn: new Login(deployment, provider, base),
   };
 };
 
