@@ -4,6 +4,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { manageEndpoints } from "../../lib/schemas/manage-endpoints.js";
 import { countOutcomes } from "../support/outcomes.js";
+import { WITH_LOGIN } from "../support/login-options.js";
 import { assertProperty } from "../support/property.js";
 import { bearer, startIndex } from "../support/start-index.js";
 import { scratchFolder } from "../support/storages.js";
@@ -13,7 +14,12 @@ import { BOUNDARY, FORM_TYPE, formOf, join, part, wheelOf } from "./forms.js";
 async function start() {
   const spoolDir = scratchFolder();
   // With one slot, an upload that kept it would fail the next.
-  const index = await startIndex({ spoolDir, limits: { uploadsInFlight: 1 }, downloads: true });
+  const index = await startIndex({
+    spoolDir,
+    limits: { uploadsInFlight: 1 },
+    downloads: true,
+    ...WITH_LOGIN,
+  });
   const { origin } = new URL(index.url);
   let auth;
   const renewToken = async () => (auth = bearer(await index.token("alice", { operator: true })));

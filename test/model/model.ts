@@ -24,7 +24,8 @@ const comparable = (value) => JSON.stringify(value, null, 1).replace(TOKEN_ID, "
 async function startAsking() {
   let asked;
   const origin = await listen(express().use((...args) => asked(...args)));
-  const agent = new http.Agent({ keepAlive: true });
+  // In turn, so that no socket idles until the server closes it just as it is used.
+  const agent = new http.Agent({ keepAlive: true, scheduling: "fifo" });
   onTestFinished(() => agent.destroy());
   return (router, requests) => {
     asked = router;
