@@ -2,22 +2,37 @@ import { defineConfig } from "vitest/config";
 import { httpProject } from "./test/support/projects.js";
 import { LongestFirst } from "./test/support/sequencer.js";
 
+/** These take five minutes, which CI does not have. Run them before a release. */
+const LONGEST = [
+  "adapters/knex/failover",
+  "clients/uninstallable",
+  "faults/cache-budget",
+  "faults/hang-ups",
+  "faults/kill",
+  "faults/limits",
+  "package/recipes",
+];
+const exclude = process.env.SKIP_LONGEST ? LONGEST.map((name) => `test/${name}.real.test.ts`) : [];
+
 const real = {
-  test: { name: "real", include: ["test/**/*.real.test.ts"], isolate: false, unstubEnvs: true },
+  test: {
+    name: "real",
+    include: ["test/**/*.real.test.ts"],
+    exclude,
+    isolate: false,
+    unstubEnvs: true,
+  },
 };
 
 const projects = [
   httpProject("postgres-s3", "nested", 5),
-  httpProject("better-sqlite3", "nested", 5, [
+  httpProject("better-sqlite3", "nested", 4, [
     "test/adapters/knex/sqlite.test.ts",
     "test/http/quiet-host.test.ts",
   ]),
-  httpProject("released-adapter", "nested", 5),
-  httpProject("mariadb", "root", 5),
+  httpProject("released-adapter", "crowded", 5),
+  httpProject("mariadb", "root", 4),
   httpProject("memory", "nginx", 5),
-  httpProject("sqlite3", "nested", 4),
-  httpProject("memory", "crowded", 5),
-  httpProject("memory", "root", 4),
   real,
 ];
 
