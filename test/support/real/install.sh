@@ -21,7 +21,7 @@ debian=(
   "util-linux /usr/bin/setpriv"
   "wrk /usr/bin/wrk"
 )
-conda=(python=3.12 pip=26.2 uv=0.12 twine=6.2 poetry=2.5 pdm=2.26 seaweedfs=4.18)
+conda=(python=3.12 pip=26.2 uv=0.12 twine=6.2 poetry=2.5 pdm=2.26 pytest=9 seaweedfs=4.18)
 
 missing=()
 for entry in "${debian[@]}"; do
