@@ -5,6 +5,7 @@ import { addImportCommand } from "./commands/import.js";
 import { addIndexCommands } from "./commands/indexes.js";
 import { addLogCommand } from "./commands/log.js";
 import { addMaintenanceCommands } from "./commands/maintenance.js";
+import { addOfflineCommands } from "./commands/offline.js";
 import { addProjectCommands } from "./commands/projects.js";
 import { addPruneCommand } from "./commands/prune.js";
 import { addReleaseCommands } from "./commands/releases.js";
@@ -58,6 +59,7 @@ function createProgram(): Command {
   addTokenCommands(program);
   addUserCommands(program);
   addImportCommand(program);
+  addOfflineCommands(program);
   addReleaseCommands(program);
   addProjectCommands(program);
   addIndexCommands(program);

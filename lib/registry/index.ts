@@ -26,7 +26,7 @@ export { MOST_PUBLIC_MATCHES, type PublicPackage } from "./catalog/public-packag
 export { isUpstreamFile } from "./catalog/layers.js";
 export { isQuarantined, releaseYank, sortedRoles, yankOf } from "./catalog/project-view.js";
 export type { ProjectView, Subject } from "./catalog/project-view.js";
-export { HeldBack, requireOldEnough } from "./catalog/held-back.js";
+export { HeldBack, requireOldEnough, youngFilesOf } from "./catalog/held-back.js";
 export { blockOf, releaseBlock, verdictOn } from "./catalog/screening.js";
 export * from "./catalog/search.js";
 export type { Trend } from "./downloads/recording.js";
@@ -41,7 +41,7 @@ export { findAdvisory, queryAdvisories } from "./reports/advisories/queries.js";
 export { isProvenanceEnabled, requireProvenanceEnabled } from "./trust/provenance/provenance.js";
 
 // Callers.
-export { ANONYMOUS, type Caller, isOperator } from "./access/caller.js";
+export { ANONYMOUS, type Caller, HOST, isOperator } from "./access/caller.js";
 export { CALLBACK_PATH, type Login } from "./access/login/login.js";
 export type { Sealed } from "./access/login/signing-in.js";
 export * from "./access/permissions.js";

@@ -37,6 +37,9 @@ export interface Upstream extends Source {
   /** Text that changes with the bytes of a blob that has no hash. May start its download. */
   blobVersion(key: string): Promise<string>;
 
+  /** Whether a blob is in the cache, once any download of it has ended. It asks only our storage. */
+  holdsBlob(key: string): Promise<boolean>;
+
   /** Removes cached files, which are fetched again when next wanted. */
   evict(options: EvictionOptions): Promise<EvictionReport>;
 }

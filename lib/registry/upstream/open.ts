@@ -65,6 +65,7 @@ export function openUpstream(
     getDocument: (name, version) => guard(() => shown.getDocument(name, version)),
     measureBlob: (key) => guard(() => shown.measureBlob(key)),
     blobVersion: (key) => guard(() => shown.blobVersion(key)),
+    holdsBlob: (key) => guard(() => shown.holdsBlob(key)),
     evict: (eviction) => guard(() => shown.evict(eviction)),
   });
   return guarded(shownWith());

@@ -61,6 +61,14 @@ export class FileCache implements Distributions {
     return version ?? "";
   }
 
+  async holds(key: string): Promise<boolean> {
+    await this.#transfers.get(key)?.done;
+    const file = await this.#cached(key);
+    const content = file && (await this.#context.store.open(file));
+    content?.destroy();
+    return content !== undefined;
+  }
+
   /** Resolves once nothing is under way. */
   async whenIdle(): Promise<void> {
     await this.#hashless.whenIdle();

@@ -71,6 +71,7 @@ export function upstreamSource(options: UpstreamSourceOptions): UpstreamSource {
     openBlob: (key, range) => files.open(key, range),
     measureBlob: (key) => files.measure(key),
     blobVersion: (key) => files.version(key),
+    holdsBlob: (key) => files.holds(key),
     evict: (eviction) => evict(store, eviction),
     async close() {
       await client.close();

@@ -1,0 +1,79 @@
+import type { Command } from "commander";
+import { internalsOf } from "../../registry/index.js";
+import { counted, note } from "../output.js";
+import { withIndex } from "../with-registry.js";
+import { warnOfBuilds, warnOfOtherIndexes } from "./advice.js";
+import { ExportFolder } from "./export-folder.js";
+import { gather } from "./gather.js";
+import { type LockFile, readLocks } from "./locks/read-locks.js";
+import { Report } from "./report.js";
+import { StaticIndex } from "./static-index.js";
+import { upstreamCache } from "./upstream-cache.js";
+
+const MOST_FAULTS_SHOWN = 50;
+/** A listed bucket's names are private, so it must be read before any upstream is asked. */
+const NEEDS = { sources: true };
+
+/** Caches the files that some locks name. */
+export async function prefetch(files: readonly string[], command: Command): Promise<Report> {
+  const report = new Report();
+  const locks = await readSoundLocks(files, report);
+  await withIndex(
+    command,
+    async (api) => {
+      for (const { name, where, source } of locks.flatMap(({ outsiders }) => outsiders)) {
+        report.skip({ name, where, reason: `It comes from ${source}, not from an index.` });
+      }
+      const pins = locks.flatMap((lock) => lock.pins);
+      await gather(api, pins, upstreamCache(report), report);
+      warnOfOtherIndexes(internalsOf(api).index, locks, report);
+    },
+    NEEDS,
+  );
+  warnOfBuilds(report);
+  return report;
+}
+
+/** Writes a static index of the files that some locks name, or else of the index's own projects. */
+export async function exportTo(
+  root: string,
+  files: readonly string[] | undefined,
+  command: Command,
+): Promise<Report> {
+  const report = new Report();
+  const locks = files && (await readSoundLocks(files, report));
+  await withIndex(
+    command,
+    async (api) => {
+      const site = new StaticIndex(await ExportFolder.open(root), report);
+      for (const { name, where, source } of locks?.flatMap(({ outsiders }) => outsiders) ?? []) {
+        const reason = `It comes from ${source}, not from an index.`;
+        // What is on the disk travels with the project. The rest is out of reach behind an air gap.
+        if (source === "the disk") report.skip({ name, where, reason });
+        else report.miss({ name, where, reason: `${reason} Publish it here, and lock again.` });
+      }
+      const pins = locks?.flatMap((lock) => lock.pins);
+      await gather(api, pins, site, report);
+      await site.close();
+      warnOfOtherIndexes(internalsOf(api).index, locks ?? [], report);
+    },
+    NEEDS,
+  );
+  if (locks) warnOfBuilds(report);
+  return report;
+}
+
+/** Any fault stops the command, since an export from half a lock would remove the other half. */
+async function readSoundLocks(files: readonly string[], report: Report): Promise<LockFile[]> {
+  const locks = await readLocks(files);
+  const faults = [...new Set(locks.flatMap((lock) => lock.faults))];
+  if (faults.length === 1) throw new Error(faults[0]);
+  if (faults.length > 1) {
+    for (const fault of faults.slice(0, MOST_FAULTS_SHOWN)) note(`error: ${fault}`);
+    throw new Error(`Nothing was done, because of ${counted(faults.length, "error")}.`);
+  }
+  const empty = locks.filter(({ pins, outsiders }) => pins.length + outsiders.length === 0);
+  if (empty.length === locks.length) throw new Error(`No package is named in ${files.join(", ")}.`);
+  for (const { file } of empty) report.warn(`${file} names no package.`);
+  return locks;
+}

@@ -1,0 +1,155 @@
+import { createReadStream } from "node:fs";
+import { LONGEST_NAME } from "../../python/names.js";
+import { compareText } from "../../python/version.js";
+import {
+  type Catalog,
+  type Download,
+  type ProjectView,
+  RegistryError,
+} from "../../registry/index.js";
+import { explain } from "../failure.js";
+import {
+  algorithmsFor,
+  isAsListed,
+  isRuledOut,
+  type Measure,
+  measure,
+  readChecked,
+} from "./checks.js";
+import { type ExportFolder, ifAbsent } from "./export-folder.js";
+import { type Destination, type Holding, isAccepted, refusalOnly } from "./gather.js";
+import type { Pin } from "./locks/lock.js";
+import type { Report } from "./report.js";
+import type { Choice } from "./selection.js";
+import { projectPage, rootPage } from "./static-pages.js";
+
+interface Copied extends Holding {
+  readonly metadata: Measure | undefined;
+  readonly signature: Measure | undefined;
+}
+
+/** A host's own source can give a file any name at all. */
+const PLAIN_NAME = /^[a-z\d][\w.+!-]*$/i;
+
+/**
+ * The destination of `export`. A page is written after its files, and a file is removed after its
+ * link, so the folder is a sound index wherever a run is cut off.
+ */
+export class StaticIndex implements Destination<Copied> {
+  readonly #projects = new Set<string>();
+  readonly #unreachable = new Set<string>();
+  readonly #paths = new Set<string>();
+
+  constructor(
+    private readonly folder: ExportFolder,
+    private readonly report: Report,
+  ) {}
+
+  async take(catalog: Catalog, project: string, { file, pins }: Choice): Promise<Copied> {
+    const copy = async (name: string, wanted: Pin[]): Promise<Holding> =>
+      this.#copy(
+        await catalog.download(project, name).catch(stopIfOutage),
+        this.#claim(project, name),
+        wanted,
+      );
+    const companion = async (suffix: string): Promise<Measure | undefined> => {
+      const held = await copy(file.filename + suffix, []).catch(refusalOnly);
+      if (!(held instanceof RegistryError)) return held;
+      this.report.warn(`${file.filename} is exported without its ${suffix}: ${explain(held)}`);
+      return undefined;
+    };
+    const held = await copy(file.filename, pins);
+    const isKept = isAccepted({ pins }, held);
+    return {
+      ...held,
+      metadata: isKept && file.coreMetadata ? await companion(".metadata") : undefined,
+      signature: isKept && file.signature ? await companion(".asc") : undefined,
+    };
+  }
+
+  async finish(_catalog: Catalog, { row }: ProjectView, kept: (Choice & Copied)[]): Promise<void> {
+    if (kept.length === 0) return;
+    const files = kept.toSorted((a, b) => compareText(a.file.filename, b.file.filename));
+    await this.folder.makeFolder(`simple/${row.name}`);
+    await this.folder.writeText(`simple/${row.name}/index.html`, projectPage(row.name, files));
+    this.#projects.add(row.name);
+    const names = files.flatMap(({ file: { filename }, metadata, signature }) => [
+      filename,
+      ...(metadata ? [`${filename}.metadata`] : []),
+      ...(signature ? [`${filename}.asc`] : []),
+    ]);
+    await this.#sweep(`simple/${row.name}`, ["index.html"]);
+    await this.#sweep(`packages/${row.name}`, names);
+  }
+
+  unreachable(project: string): void {
+    this.#unreachable.add(project);
+  }
+
+  /** Writes the list of projects, and removes those of an earlier export that it no longer has. */
+  async close(): Promise<void> {
+    // An outage is no reason to take away what an earlier run wrote.
+    for (const project of this.#unreachable) {
+      if ((await this.folder.list(`simple/${project}`)).includes("index.html")) {
+        this.#projects.add(project);
+      }
+    }
+    const projects = [...this.#projects].sort();
+    await this.folder.writeText("simple/index.html", rootPage(projects));
+    await this.#sweep("simple", [...projects, "index.html"]);
+    await this.#sweep("packages", projects);
+  }
+
+  /** The path of a file, if it can have one of its own on any file system. */
+  #claim(project: string, name: string): string {
+    const refusal = (problem: string): RegistryError =>
+      new RegistryError("invalid_filename", `Its name ${problem}.`);
+    if (!PLAIN_NAME.test(name) || name.length > LONGEST_NAME)
+      throw refusal("is not safe as a path");
+    const path = `packages/${project}/${name}`;
+    if (this.#paths.has(path.toLowerCase())) throw refusal("differs from another only in case");
+    this.#paths.add(path.toLowerCase());
+    return path;
+  }
+
+  /** Copies a file, unless its hash shows that it is there. Bytes that the pins rule out get no name. */
+  async #copy(download: Download, path: string, pins: Pin[]): Promise<Holding> {
+    const algorithms = algorithmsFor(download, pins);
+    const count = ({ length }: Buffer): void => this.report.advance({ bytes: length });
+    const keeps = (found: Measure): boolean => isAccepted({ pins }, found);
+    await this.folder.makeFolder(path.slice(0, path.lastIndexOf("/")));
+    if (download.blob.sha256 !== undefined || algorithms.length > 0) {
+      const content = createReadStream(this.folder.pathOf(path));
+      const there = await measure(content, algorithms, count).catch(ifAbsent);
+      const isSound = there && !pins.some((pin) => isRuledOut(pin, there.digests));
+      if (isSound && isAsListed(download, there)) return { ...there, isNew: false };
+    }
+    const found = await this.folder.write(
+      path,
+      (append) =>
+        readChecked(download, algorithms, (chunk) => append(chunk).then(() => count(chunk))),
+      { keeps, modifiedAt: new Date(download.file.uploadedAt) },
+    );
+    return { ...found, isNew: true };
+  }
+
+  /** Removes all else from a folder, and reports the distributions among it. */
+  async #sweep(folder: string, names: readonly string[]): Promise<void> {
+    const wanted = new Set(names);
+    for (const name of await this.folder.list(folder)) {
+      if (wanted.has(name)) continue;
+      const path = `${folder}/${name}`;
+      if (folder === "packages") await this.#sweep(path, []);
+      await this.folder.remove(path);
+      if (folder.startsWith("packages/") && !/^\.|\.(metadata|asc)$/.test(name)) {
+        this.report.remove(path);
+      }
+    }
+  }
+}
+
+/** Ends the run. To go on without the file would remove the copy that an earlier run wrote. */
+function stopIfOutage(cause: unknown): never {
+  const isRefusal = cause instanceof RegistryError && cause.status < 500;
+  throw isRefusal ? cause : new Error(explain(cause), { cause });
+}
