@@ -48,6 +48,6 @@ export async function listedRelease(
     if ((await layer.release(named.version))?.files.length) return named;
     layers.push(layer);
   }
-  const view = joinLayers(reader, layers);
+  const view = await joinLayers(reader, layers);
   return (view && (await installableOf(await view.contents()))) ?? named;
 }

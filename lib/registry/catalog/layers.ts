@@ -11,32 +11,40 @@ import type { Reader } from "./reader.js";
  * One project from what several places hold under its name, in order of precedence. A version comes
  * whole from the first index that has files of it. An upstream, which is last, adds files to it.
  */
-export function joinLayers(
+export async function joinLayers(
   { cache }: Reader,
   found: readonly ProjectView[],
-): ProjectView | undefined {
-  const live = found.filter(({ row }) => !row.deleted);
-  const [top] = live;
+): Promise<ProjectView | undefined> {
+  const top = found.find(({ row }) => !row.deleted);
   if (top === undefined || found.length === 1) return top;
 
   // The first decides the project's status, but a quarantine further down still holds there.
-  const layers = live.filter((layer) => layer === top || !isQuarantined(layer.row));
-  // Upstreams and sources count serials of their own, and a sum rises whenever any of them does.
-  const journalled = found.filter(({ origin }) => origin === "storage").map(({ row }) => row);
-  const serial = found.reduce(
-    (sum, { origin, row }) => sum + (origin === "storage" ? 0 : row.serial),
-    Math.max(0, ...journalled.map((row) => row.serial)),
-  );
-  const row = joinRows(
-    top.row,
-    layers.slice(1).map((layer) => layer.row),
-    serial,
+  const layers = found.filter(
+    (layer) => layer === top || !(layer.row.deleted || isQuarantined(layer.row)),
   );
   const subject = {
     key: found.map(({ key }) => key).join(" + "),
     stamp: found.map(({ stamp }) => stamp).join(" + "),
   };
+  const row = await cache.get({
+    key: `joined ${subject.key}`,
+    stamp: subject.stamp,
+    async load() {
+      const below = layers.slice(1).map((layer) => layer.row);
+      return joinRows(top.row, below, jointSerial(found));
+    },
+    sizeOf: () => 0,
+  });
   return new ProjectView(row, subject, top, cache, loaderOf(row, layers), layers);
+}
+
+/** Upstreams and sources count serials of their own, and a sum rises whenever any of them does. */
+function jointSerial(found: readonly ProjectView[]): number {
+  const journalled = found.filter(({ origin }) => origin === "storage").map(({ row }) => row);
+  return found.reduce(
+    (sum, { origin, row }) => sum + (origin === "storage" ? 0 : row.serial),
+    Math.max(0, ...journalled.map((row) => row.serial)),
+  );
 }
 
 /** The row of a project that also has the releases of some others of its name. */

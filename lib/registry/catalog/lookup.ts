@@ -64,7 +64,7 @@ export async function findProject(
 
   if (isPublic && lineage.some(({ upstreams }) => upstreams.length > 0)) {
     // An overlay's own file needs nothing from the upstream, so it outlasts an outage.
-    const own = query.filename === undefined ? undefined : joinLayers(reader, layers);
+    const own = query.filename === undefined ? undefined : await joinLayers(reader, layers);
     if (await own?.file(query.filename ?? "")) return own;
     const proxied = await findPublic(reader, lineage, name, query);
     if (proxied) layers.push(proxied);
