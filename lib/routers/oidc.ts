@@ -1,4 +1,4 @@
-import { Type } from "@sinclair/typebox";
+import * as Type from "@sinclair/typebox";
 import type { Request } from "express";
 import { readJsonBody } from "../http/body.js";
 import { sendRefusal } from "../http/errors.js";

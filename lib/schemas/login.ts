@@ -1,4 +1,5 @@
-import { type Static, type TString, Type } from "@sinclair/typebox";
+import * as Type from "@sinclair/typebox";
+import type { Static, TString } from "@sinclair/typebox";
 import { exactly, textOrNull } from "./parts.js";
 
 const text = (description: string, byDefault?: string): TString =>

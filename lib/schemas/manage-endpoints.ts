@@ -1,4 +1,5 @@
-import { type TObject, type TSchema, Type } from "@sinclair/typebox";
+import * as Type from "@sinclair/typebox";
+import type { TObject, TSchema } from "@sinclair/typebox";
 import { explanationSchema, promotionRequestSchema, promotionSchema } from "./indexes.js";
 import {
   advisoryStatusSchema,

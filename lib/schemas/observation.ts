@@ -1,4 +1,5 @@
-import { type Static, type TUnsafe, Type } from "@sinclair/typebox";
+import * as Type from "@sinclair/typebox";
+import type { Static, TUnsafe } from "@sinclair/typebox";
 import type { Lenient } from "../options/lenient.js";
 import { enumeration, exactly, indexField, projectNameSchema, textOrNull } from "./parts.js";
 

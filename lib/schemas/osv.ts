@@ -1,4 +1,5 @@
-import { type Static, type TArray, type TSchema, type TUnsafe, Type } from "@sinclair/typebox";
+import * as Type from "@sinclair/typebox";
+import type { Static, TArray, TSchema, TUnsafe } from "@sinclair/typebox";
 import { exactly } from "./parts.js";
 
 const version = Type.Optional(Type.String({ maxLength: 1024 }));

@@ -1,12 +1,12 @@
-import {
-  type ObjectOptions,
-  type SchemaOptions,
-  type Static,
-  type TObject,
-  type TProperties,
-  type TString,
-  type TUnsafe,
-  Type,
+import * as Type from "@sinclair/typebox";
+import type {
+  ObjectOptions,
+  SchemaOptions,
+  Static,
+  TObject,
+  TProperties,
+  TString,
+  TUnsafe,
 } from "@sinclair/typebox";
 
 /** An object with these keys and no others. */

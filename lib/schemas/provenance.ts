@@ -1,4 +1,5 @@
-import { type Static, Type } from "@sinclair/typebox";
+import * as Type from "@sinclair/typebox";
+import type { Static } from "@sinclair/typebox";
 import { exactly, textOrNull } from "./parts.js";
 
 const base64 = Type.String({ pattern: "^[A-Za-z0-9+/]+={0,2}$", "x-expected": "base64 text" });

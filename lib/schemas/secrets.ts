@@ -1,5 +1,5 @@
 import type { Static, TArray, TObject, TString, TUnsafe } from "@sinclair/typebox";
-import { Type } from "@sinclair/typebox";
+import * as Type from "@sinclair/typebox";
 import { enumeration } from "./parts.js";
 
 /** What a reporting partner serves at its key URL. */

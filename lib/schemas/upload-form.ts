@@ -1,4 +1,5 @@
-import { type Static, type TOptional, type TString, Type } from "@sinclair/typebox";
+import * as Type from "@sinclair/typebox";
+import type { Static, TOptional, TString } from "@sinclair/typebox";
 import { enumeration, projectNameSchema } from "./parts.js";
 
 const text = Type.Optional(Type.String());

@@ -1,4 +1,5 @@
-import { type Static, Type } from "@sinclair/typebox";
+import * as Type from "@sinclair/typebox";
+import type { Static } from "@sinclair/typebox";
 import { enumeration, exactly, indexField, textOrNull, wholeNumber } from "./parts.js";
 
 const FORMATS = ["standard", "slack"] as const;

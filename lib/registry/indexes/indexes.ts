@@ -1,4 +1,4 @@
-import { Type } from "@sinclair/typebox";
+import * as Type from "@sinclair/typebox";
 import type { Explanation } from "../../schemas/indexes.js";
 import type { Caller } from "../access/caller.js";
 import { FORGOTTEN } from "../catalog/private-names.js";

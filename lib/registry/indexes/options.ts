@@ -1,4 +1,5 @@
-import { type Static, Type } from "@sinclair/typebox";
+import * as Type from "@sinclair/typebox";
+import type { Static } from "@sinclair/typebox";
 import { commonOptionsSchema } from "../../schemas/options.js";
 import { exactly, indexNameSchema, namePatternSchema } from "../../schemas/parts.js";
 import { describeProblems, validator } from "../../schemas/validate.js";

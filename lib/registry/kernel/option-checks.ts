@@ -1,4 +1,5 @@
-import { type TObject, Type } from "@sinclair/typebox";
+import * as Type from "@sinclair/typebox";
+import type { TObject } from "@sinclair/typebox";
 import { describeProblems, validator } from "../../schemas/validate.js";
 import { optionError } from "./errors.js";
 

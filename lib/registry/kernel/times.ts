@@ -1,4 +1,4 @@
-import { Type } from "@sinclair/typebox";
+import * as Type from "@sinclair/typebox";
 import { types } from "node:util";
 import { validator } from "../../schemas/validate.js";
 import { timestamp } from "../../storage/index.js";

@@ -1,4 +1,5 @@
-import { type Static, Type } from "@sinclair/typebox";
+import * as Type from "@sinclair/typebox";
+import type { Static } from "@sinclair/typebox";
 import { readFile } from "node:fs/promises";
 import path from "node:path";
 import { inputCheck, quote, RegistryError } from "../kernel/errors.js";

@@ -1,4 +1,4 @@
-import { Type } from "@sinclair/typebox";
+import * as Type from "@sinclair/typebox";
 import type { Adapter, BlobInfo } from "../../storage/index.js";
 import { inputCheck } from "../kernel/errors.js";
 import type { RecordKind } from "../kernel/record-kind.js";

@@ -1,4 +1,4 @@
-import { Type } from "@sinclair/typebox";
+import * as Type from "@sinclair/typebox";
 import { exactly } from "../../schemas/parts.js";
 import type { Caller } from "../access/caller.js";
 import { requireOperator, requireTokenScope } from "../access/permissions.js";

@@ -1,4 +1,5 @@
-import { type Static, type TObject, Type } from "@sinclair/typebox";
+import * as Type from "@sinclair/typebox";
+import type { Static, TObject } from "@sinclair/typebox";
 import { webhookOptionsSchema, webhookRetrySchema } from "../../schemas/webhooks.js";
 import type { WebhookInfo } from "../../schemas/webhooks.js";
 import type { Caller } from "../access/caller.js";

@@ -1,4 +1,4 @@
-import { Type } from "@sinclair/typebox";
+import * as Type from "@sinclair/typebox";
 import { errorSchema, exactly } from "../parts.js";
 import { uploadFormSchema } from "../upload-form.js";
 import { answer, body, operations, type Part, refusals } from "./parts.js";

@@ -1,4 +1,5 @@
-import { type Static, type TSchema, Type } from "@sinclair/typebox";
+import * as Type from "@sinclair/typebox";
+import type { Static, TSchema } from "@sinclair/typebox";
 import { describeProblems, validator } from "../../../schemas/validate.js";
 import { isWebAddress, type Outsider } from "./lock.js";
 

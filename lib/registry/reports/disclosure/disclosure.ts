@@ -1,4 +1,4 @@
-import { Type } from "@sinclair/typebox";
+import * as Type from "@sinclair/typebox";
 import { disclosureSchemaFor, type SecretMatch } from "../../../schemas/secrets.js";
 import { ANONYMOUS } from "../../access/caller.js";
 import type { TokenRecord } from "../../access/token-record.js";

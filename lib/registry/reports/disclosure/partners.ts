@@ -1,4 +1,5 @@
-import { type Static, type TString, Type } from "@sinclair/typebox";
+import * as Type from "@sinclair/typebox";
+import type { Static, TString } from "@sinclair/typebox";
 import { isSecure, MUST_BE_SECURE } from "../../../outbound/connections.js";
 import { exactly } from "../../../schemas/parts.js";
 import { optionError } from "../../kernel/errors.js";

@@ -1,4 +1,5 @@
-import { type Static, Type } from "@sinclair/typebox";
+import * as Type from "@sinclair/typebox";
+import type { Static } from "@sinclair/typebox";
 import { exactly } from "../../../schemas/parts.js";
 import type { Provenance } from "../../../schemas/provenance.js";
 import { type Caller, isOperator } from "../../access/caller.js";

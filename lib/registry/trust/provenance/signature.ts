@@ -1,6 +1,6 @@
 import type { X509Certificate } from "@sigstore/core";
 import type { TrustMaterial } from "@sigstore/verify";
-import { Type } from "@sinclair/typebox";
+import * as Type from "@sinclair/typebox";
 import type { Attestation } from "../../../schemas/provenance.js";
 import { validator } from "../../../schemas/validate.js";
 import { refuseAttestation } from "./statement.js";

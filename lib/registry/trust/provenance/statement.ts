@@ -1,4 +1,4 @@
-import { Type } from "@sinclair/typebox";
+import * as Type from "@sinclair/typebox";
 import { parseFilename, tryParseFilename } from "../../../python/filename.js";
 import type { Attestation } from "../../../schemas/provenance.js";
 import { inputCheck, quote, RegistryError } from "../../kernel/errors.js";

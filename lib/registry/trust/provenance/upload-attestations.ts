@@ -1,4 +1,4 @@
-import { Type } from "@sinclair/typebox";
+import * as Type from "@sinclair/typebox";
 import { attestationSchema, type Provenance } from "../../../schemas/provenance.js";
 import { inputCheck, quote, RegistryError } from "../../kernel/errors.js";
 import type { Job } from "../publishers/job.js";

@@ -1,4 +1,4 @@
-import { Type } from "@sinclair/typebox";
+import * as Type from "@sinclair/typebox";
 import type { JWTVerifyGetKey } from "jose";
 import { FetchFailure, fetchJson } from "../../../outbound/fetch-json.js";
 import { KeyCache } from "../../../outbound/key-cache.js";

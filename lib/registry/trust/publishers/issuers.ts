@@ -1,4 +1,5 @@
-import { type Static, Type } from "@sinclair/typebox";
+import * as Type from "@sinclair/typebox";
+import type { Static } from "@sinclair/typebox";
 import { isSecure, MUST_BE_SECURE } from "../../../outbound/connections.js";
 import { exactly } from "../../../schemas/parts.js";
 import { type PublisherKind, publisherKindSchema } from "../../../schemas/publisher.js";

@@ -1,4 +1,4 @@
-import { Type } from "@sinclair/typebox";
+import * as Type from "@sinclair/typebox";
 import { projectNameSchema } from "../../../schemas/parts.js";
 import type { Publisher, PublisherInput } from "../../../schemas/publisher.js";
 import { type Project, type ProjectRow, timestamp } from "../../../storage/index.js";

@@ -1,5 +1,5 @@
 import type { Static, TArray, TInteger, TNumber, TOptional, TString } from "@sinclair/typebox";
-import { Type } from "@sinclair/typebox";
+import * as Type from "@sinclair/typebox";
 import { exactly, namePatternSchema } from "../../../schemas/parts.js";
 
 const names = (description: string): TOptional<TArray<TString>> =>
