@@ -14,4 +14,5 @@ export {
   type BuiltDistribution,
   type DistributionSpec,
 } from "./distributions.js";
-export { startTestIndex, type TestIndex } from "./test-index.js";
+export type { RecordedRequest } from "./requests.js";
+export { startTestIndex, type TestIndex, type TestIndexOptions } from "./test-index.js";

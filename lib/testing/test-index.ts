@@ -1,13 +1,38 @@
-import express from "express";
+import * as Type from "@sinclair/typebox";
+import express, { type RequestHandler } from "express";
 import { once } from "node:events";
+import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { memoryAdapter } from "../../adapters/memory/index.js";
+import type { Authenticate } from "../http/site.js";
 import { type Lenient, withoutUndefined } from "../options/lenient.js";
-import { createRegistry, type Registry, type AnyRegistryOptions } from "../registry/index.js";
+import {
+  type AnyRegistryOptions,
+  checkHook,
+  createRegistry,
+  optionsCheck,
+  type Registry,
+} from "../registry/index.js";
 import { registryRouter } from "../routers/index.js";
+import { type RecordedRequest, recordInto } from "./requests.js";
 
-/** A running index for a test. */
-export interface TestIndex {
+/** The registry's options, and those of the server around it. */
+export type TestIndexOptions = Lenient<Partial<AnyRegistryOptions>> & {
+  /** Express middleware that gets each request before the index does, to delay, fail or answer it. */
+  middleware?: RequestHandler | readonly RequestHandler[] | undefined;
+  /** The port on 127.0.0.1. Default: any free one. */
+  port?: number | undefined;
+  /** Finds the user behind a request that carries none of the index's tokens. */
+  authenticate?: Authenticate | undefined;
+};
+
+/** `Symbol.asyncDispose`, or no key at all where the user's `lib` lacks it. */
+type AsyncDisposeKey = SymbolConstructor extends { asyncDispose: infer Key extends symbol }
+  ? Key
+  : never;
+
+/** A running index for a test. `await using` closes it. */
+export interface TestIndex extends Record<AsyncDisposeKey, () => Promise<void>> {
   /** Its base URL, with no trailing slash. */
   readonly url: string;
   /** What installers take as their index URL. */
@@ -19,6 +44,8 @@ export interface TestIndex {
   /** Publishes a file as `tester`, such as one from `buildWheel`. */
   readonly publish: Registry["publish"];
   readonly registry: Registry;
+  /** Every request so far, in order of arrival. Set its `length` to 0 to start afresh. */
+  readonly requests: RecordedRequest[];
   /** Stops it, and drops its connections. */
   readonly close: () => Promise<void>;
 }
@@ -26,37 +53,56 @@ export interface TestIndex {
 const USERNAME = "tester";
 const NO_PATH = /(?!)/;
 
+const checkServerOptions = optionsCheck(
+  Type.Object({ port: Type.Integer({ minimum: 0, maximum: 65_535 }) }),
+  [],
+);
+
 /** Starts an empty index on a free loopback port: in memory and public, unless told otherwise. */
-export async function startTestIndex(
-  options: Lenient<Partial<AnyRegistryOptions>> = {},
-): Promise<TestIndex> {
-  const access = { read: "public" as const, ...withoutUndefined(options.access) };
+export async function startTestIndex(options: TestIndexOptions = {}): Promise<TestIndex> {
+  const { middleware = [], port = 0, authenticate, ...registryOptions } = withoutUndefined(options);
+  const handlers = [middleware].flat();
+  for (const handler of handlers) checkHook("middleware", handler ?? null);
+  if (port !== 0) checkServerOptions({ port });
+  const access = { read: "public" as const, ...withoutUndefined(registryOptions.access) };
   const registry = createRegistry({
     storage: memoryAdapter(),
-    ...withoutUndefined(options),
+    ...withoutUndefined(registryOptions),
     access,
   });
-  const tester = registry.as({ username: USERNAME });
-  const { token } = await tester.tokens.create();
-  const router = registryRouter(registry);
-  const app = express().use(router);
-  // After its last layer Express waits on a timer, which may be faked. After a miss it does not.
-  for (const layers of [router, app]) layers.route(NO_PATH);
-  const server = app.listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
-  return {
-    url,
-    indexUrl: `${url}/simple/`,
-    uploadUrl: `${url}/legacy/`,
-    token,
-    publish: (distribution) => tester.publish(distribution),
-    registry,
-    async close() {
-      const closed = new Promise((resolve) => server.close(resolve));
-      server.closeAllConnections();
-      await closed;
-      await registry.close();
-    },
-  };
+  const requests: RecordedRequest[] = [];
+  const app = express().use(recordInto(requests), ...handlers);
+  const server = createServer(app);
+
+  async function close(): Promise<void> {
+    const closed = new Promise((resolve) => server.close(resolve));
+    server.closeAllConnections();
+    await closed;
+    await registry.close();
+  }
+
+  try {
+    const tester = registry.as({ username: USERNAME });
+    const { token } = await tester.tokens.create();
+    const router = registryRouter(registry, { authenticate });
+    app.use(router);
+    // After its last layer Express waits on a timer, which may be faked. After a miss it does not.
+    for (const layers of [router, app]) layers.route(NO_PATH);
+    await once(server.listen(port, "127.0.0.1"), "listening");
+    const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+    return {
+      url,
+      indexUrl: `${url}/simple/`,
+      uploadUrl: `${url}/legacy/`,
+      token,
+      publish: (distribution) => tester.publish(distribution),
+      registry,
+      requests,
+      close,
+      [Symbol.asyncDispose]: close,
+    };
+  } catch (error) {
+    await close();
+    throw error;
+  }
 }

@@ -1,9 +1,15 @@
 import { once } from "node:events";
+import { readFileSync, writeFileSync } from "node:fs";
 import { connect } from "node:net";
+import { join } from "node:path";
 import supertest from "supertest";
-import { expect, onTestFinished, test } from "vitest";
+import ts from "typescript";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { memoryAdapter } from "../../adapters/memory/index.js";
 import { buildSdist, buildWheel, startTestIndex } from "../../lib/testing/index.js";
+import { freePort } from "../support/real/ports.js";
 import { formFor } from "../support/start-index.js";
+import { scratchFolder } from "../support/storages.js";
 
 async function start(options) {
   const index = await startTestIndex(options);
@@ -40,8 +46,94 @@ test("two indexes share nothing, and each takes the registry's options", async (
   await page().auth("__token__", closed.token).expect(404);
 });
 
-test("a wrong option rejects with its name", async () => {
-  await expect(startTestIndex({ port: 80 })).rejects.toThrow("port is not known");
+test.each([
+  [{ prot: 80 }, "prot is not known"],
+  [{ port: "8080" }, "port must be"],
+  [{ port: 65_536 }, "port must be"],
+  [{ middleware: [undefined] }, "middleware must be a function"],
+  [{ authenticate: "basic" }, "authenticate must be a function"],
+])("the wrong option %j rejects with its name", async (options, message) => {
+  await expect(startTestIndex(options)).rejects.toThrow(message);
+});
+
+test("middleware comes first, and requests has what it did too, in order of arrival", async () => {
+  const cut = (request, _response, next) =>
+    request.path === "/cut" ? request.socket.destroy() : next();
+  const fail = (request, response, next) =>
+    request.get("X-Fail") ? response.sendStatus(502) : next();
+  const { url, requests, publish } = await start({ middleware: [cut, fail] });
+  await publish(buildWheel({ name: "demo", version: "1" }));
+
+  await supertest(url).get("/simple/demo/?format=a%20b").set("X-Fail", "yes").expect(502);
+  await expect(supertest(url).get("/cut")).rejects.toThrow("socket hang up");
+  await supertest(url).head("/simple/demo/").expect(200);
+  expect(requests).toMatchObject([
+    {
+      method: "GET",
+      path: "/simple/demo/",
+      search: "?format=a%20b",
+      headers: { "x-fail": "yes" },
+      status: 502,
+    },
+    { method: "GET", path: "/cut", status: undefined },
+    { method: "HEAD", path: "/simple/demo/", search: "", status: 200 },
+  ]);
+
+  requests.length = 0;
+  await supertest(url).get("/nothing").expect(404);
+  expect(requests).toMatchObject([{ path: "/nothing", status: 404 }]);
+});
+
+test("authenticate lets in a login of the test's own, beside the token", async () => {
+  const authenticate = (request) =>
+    request.get("Authorization") === `Basic ${btoa("ada:secret")}` ? { username: "ada" } : null;
+  const { indexUrl, token } = await start({ authenticate, access: { read: "authenticated" } });
+
+  await supertest(indexUrl).get("").auth("ada", "wrong").expect(401);
+  await supertest(indexUrl).get("").auth("ada", "secret").expect(200);
+  await supertest(indexUrl).get("").auth("__token__", token).expect(200);
+});
+
+test("a port in use is refused with nothing left open, and is free once its index is disposed", async () => {
+  const port = await freePort();
+  {
+    await using first = await startTestIndex({ port });
+    expect(first.url).toBe(`http://127.0.0.1:${port}`);
+    const storage = { ...memoryAdapter(), close: vi.fn() };
+    await expect(startTestIndex({ port, storage })).rejects.toThrow("EADDRINUSE");
+    expect(storage.close).toHaveBeenCalled();
+  }
+  await supertest((await start({ port })).indexUrl)
+    .get("")
+    .expect(200);
+});
+
+test.each([
+  ["lacks", [], ".close"],
+  ["has", ["esnext.disposable"], "[Symbol.asyncDispose]"],
+])("its type compiles for a user whose lib %s disposables", (_has, moreLibs, member) => {
+  // Its imports are left out, because Node's own types would declare the symbol.
+  const built = readFileSync(
+    new URL("../../dist/lib/testing/test-index.d.ts", import.meta.url),
+    "utf8",
+  );
+  const file = join(scratchFolder(), "user.ts");
+  writeFileSync(
+    file,
+    `${built.replace(/^import .*\{(.*)\}.*/gm, (_line, names) => names.replace(/(?:type )?(\w+),?/g, "type $1<T = any> = any;"))}
+    declare const index: TestIndex;
+    const closed: Promise<void> = index${member}();`,
+  );
+  const libs = ["es2015", ...moreLibs];
+  const options = {
+    strict: true,
+    types: [],
+    skipLibCheck: true,
+    lib: libs.map((name) => `lib.${name}.d.ts`),
+  };
+  const program = ts.createProgram([file], options);
+  const errors = ts.getPreEmitDiagnostics(program, program.getSourceFile(file));
+  expect(errors.map(({ messageText }) => messageText)).toEqual([]);
 });
 
 test("closing drops a request that is under way, frees the port, and can be repeated", async () => {
