@@ -1,14 +1,17 @@
 export { createRegistry } from "./registry/registry.js";
 export {
   dangerRouter,
+  healthRouter,
   integrityRouter,
   jsonRouter,
   loginRouter,
   manageRouter,
+  metricsRouter,
   oidcRouter,
   osvRouter,
   registryRouter,
   secretsRouter,
+  serverOptions,
   simpleRouter,
   statsRouter,
   uploadRouter,

@@ -5,6 +5,7 @@ import { optionsSchema } from "../registry/index.js";
 import { describeProblems, validator } from "../schemas/validate.js";
 import { type Hooks, importConfig, isModule } from "./config-module.js";
 import { explain, UsageError } from "./failure.js";
+import { MOST_WORKERS } from "./flags.js";
 import { sqliteFileOf } from "./locations.js";
 
 const text = Type.Optional(Type.String({ minLength: 1 }));
@@ -22,6 +23,15 @@ const configSchema = Type.Object(
     port: Type.Optional(Type.Integer({ minimum: 0, maximum: 65_535 })),
     quiet: toggle,
     metrics: toggle,
+    workers: Type.Optional(Type.Integer({ minimum: 1, maximum: MOST_WORKERS })),
+    trustProxy: Type.Optional(
+      Type.Union([
+        Type.Boolean(),
+        Type.Integer({ minimum: 0 }),
+        Type.String({ minLength: 1 }),
+        Type.Array(Type.String()),
+      ]),
+    ),
   },
   { additionalProperties: false },
 );

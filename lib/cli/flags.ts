@@ -3,6 +3,9 @@ import { InvalidArgumentError, Option } from "commander";
 /** Seconds in a day. */
 export const DAY = 86_400;
 
+/** A mistyped `--workers` must not start thousands of processes. */
+export const MOST_WORKERS = 256;
+
 const SECONDS = { s: 1, m: 60, h: 3600, d: DAY, w: 7 * DAY, y: 365 * DAY };
 const LONGEST_DURATION = 1000 * SECONDS.y;
 const BYTES = {

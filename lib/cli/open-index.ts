@@ -11,7 +11,7 @@ export interface Needs {
   readonly create?: boolean;
   /** Whether it must see the listed bucket, which is slow to read. */
   readonly sources?: boolean;
-  /** Whether it answers requests. */
+  /** Whether it should warn, in production, that nobody chose who may read. */
   readonly serves?: boolean;
   readonly logger?: Logger;
 }
@@ -64,7 +64,7 @@ export async function usingIndex<Result>(
   try {
     if (create) await createFolders(settings);
     else requireExistingIndex(settings);
-    await storage.ready();
+    await storage.ready?.();
     return await work({ registry, storage });
   } finally {
     await registry.close();

@@ -10,6 +10,7 @@ export interface IndexFlags extends Omit<Config, keyof PlainOptions> {
   readonly baseUrl?: string;
   readonly read?: "public" | "authenticated";
   readonly upstream?: readonly string[];
+  readonly memory?: boolean;
 }
 
 /** Flags, variables and the config file, merged in that order of precedence. */
@@ -24,6 +25,10 @@ export interface Settings {
   readonly port: number;
   readonly quiet: boolean;
   readonly metrics: boolean;
+  readonly workers: number;
+  readonly trustProxy: Config["trustProxy"];
+  /** Whether the index is in memory, in which case `data`, `database` and `files` go unused. */
+  readonly memory: boolean;
   /** What goes to `createRegistry`. */
   readonly options: PlainOptions;
   readonly hooks: Hooks;
@@ -37,10 +42,25 @@ export async function loadSettings(flags: IndexFlags): Promise<Settings> {
   }
   const { config, hooks }: { config: Config; hooks: Hooks } =
     flags.config === undefined ? { config: {}, hooks: {} } : await readConfigFile(flags.config);
-  const { data, database, files, listing, host, port, quiet, metrics, ...options } = config;
+  const {
+    data,
+    database,
+    files,
+    listing,
+    host,
+    port,
+    quiet,
+    metrics,
+    workers,
+    trustProxy,
+    ...options
+  } = config;
   const folder = path.resolve(flags.data ?? data ?? "data");
 
-  options.spoolDir ??= path.join(folder, "spool");
+  const memory = flags.memory ?? false;
+  // The system's temporary folder is there already, so nothing is left behind.
+  if (memory) delete options.spoolDir;
+  else options.spoolDir ??= path.join(folder, "spool");
   options.baseUrl = flags.baseUrl ?? options.baseUrl;
   options.tokenSecret = process.env.EXPRESS_PYPI_TOKEN_SECRET?.trim() || options.tokenSecret;
   if (flags.read !== undefined) options.access = { ...options.access, read: flags.read };
@@ -56,9 +76,12 @@ export async function loadSettings(flags: IndexFlags): Promise<Settings> {
     files: flags.files ?? files,
     listing: flags.listing ?? listing,
     host: flags.host ?? host ?? "127.0.0.1",
-    port: flags.port ?? port ?? 8080,
+    port: flags.port ?? port ?? (memory ? 0 : 8080),
     quiet: flags.quiet ?? quiet ?? false,
     metrics: flags.metrics ?? metrics ?? false,
+    workers: memory ? 1 : (flags.workers ?? workers ?? 1),
+    trustProxy: flags.trustProxy ?? trustProxy,
+    memory,
     options,
     hooks,
   };

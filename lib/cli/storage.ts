@@ -4,9 +4,10 @@ import { chmod, mkdir, readdir } from "node:fs/promises";
 import { createRequire } from "node:module";
 import path from "node:path";
 import { filesystemBlobs } from "../../adapters/filesystem/index.js";
-import { type KnexAdapter, knexAdapter } from "../../adapters/knex/index.js";
+import { knexAdapter } from "../../adapters/knex/index.js";
 import { OptionError } from "../../adapters/knex/option-error.js";
-import type { BlobStore, Source } from "../storage/index.js";
+import { memoryAdapter } from "../../adapters/memory/index.js";
+import type { Adapter, BlobStore, Source } from "../storage/index.js";
 import { explain, UsageError } from "./failure.js";
 import { parseS3Url, parseServerUrl, sqliteFileOf } from "./locations.js";
 import type { Settings } from "./settings.js";
@@ -14,7 +15,8 @@ import type { Settings } from "./settings.js";
 const OWNER_ONLY = 0o700;
 
 /** The adapter that the settings name. Nothing is opened or created yet. */
-export async function storageOf(settings: Settings): Promise<KnexAdapter> {
+export async function storageOf(settings: Settings): Promise<Adapter> {
+  if (settings.memory) return memoryAdapter();
   try {
     return knexAdapter({ knex: knexConfigOf(settings), blobs: await blobsOf(settings) });
   } catch (error) {
@@ -24,18 +26,20 @@ export async function storageOf(settings: Settings): Promise<KnexAdapter> {
 
 /** The listed bucket, if the settings name one. */
 export async function sourcesOf(
-  { listing, data }: Settings,
+  { listing, data, memory }: Settings,
   onError: (error: Error) => void,
 ): Promise<Source[]> {
   if (listing === undefined) return [];
   const location = parseS3Url("--listing", listing);
   const { s3Listing } = await import("../../adapters/s3/index.js");
-  return [s3Listing({ ...location, cache: { directory: path.join(data, "listing") }, onError })];
+  const cache = memory ? undefined : { directory: path.join(data, "listing") };
+  return [s3Listing({ ...location, cache, onError })];
 }
 
 /** Creates the folders that a new index needs. */
 export async function createFolders(settings: Settings): Promise<void> {
-  const { data } = settings;
+  const { data, memory } = settings;
+  if (memory) return;
   const sqliteFile = sqliteFileIn(settings);
   if (sqliteFile === undefined && settings.files !== undefined) return;
   try {

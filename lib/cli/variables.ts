@@ -1,8 +1,8 @@
 import { Command, type Option } from "commander";
 import { UsageError } from "./failure.js";
 
-/** A variable left in a shell must never be what agrees to delete something. */
-const ONLY_TYPED = new Set(["all", "apply", "clear", "force", "sweep"]);
+/** A variable left in a shell must never be what agrees to delete something, or to keep nothing. */
+const ONLY_TYPED = new Set(["all", "apply", "clear", "force", "memory", "sweep"]);
 
 const ON = /^(1|true|yes|on)$/i;
 const OFF = /^(0|false|no|off)$/i;
@@ -26,7 +26,13 @@ function isSet(name: string, option: Option): boolean {
   // Kubernetes gives every pod this variable when a Service is named express-pypi.
   if (!value || (name === "EXPRESS_PYPI_PORT" && value.startsWith("tcp://"))) return false;
   process.env[name] = value;
-  if (!option.isBoolean() || ON.test(value)) return true;
-  if (OFF.test(value)) return false;
-  throw new UsageError(`${name} must be true or false.`);
+  const isOn = option.isBoolean() ? switchIn(value) : true;
+  if (isOn === undefined) throw new UsageError(`${name} must be true or false.`);
+  return isOn;
+}
+
+/** Reads `true`, `off` and the like. Any other text gives `undefined`. */
+export function switchIn(text: string): boolean | undefined {
+  if (ON.test(text)) return true;
+  return OFF.test(text) ? false : undefined;
 }

@@ -1,12 +1,13 @@
 import type { Router } from "express";
 import { buildRouter } from "../http/build-router.js";
 import type { Area, RouterOptions } from "../http/site.js";
-import { internalsOf, type RegistryIndex } from "../registry/index.js";
+import { internalsOf, type Registry, type RegistryIndex } from "../registry/index.js";
 import { dangerArea } from "./danger.js";
 import { integrityArea } from "./integrity.js";
 import { jsonArea } from "./json/index.js";
 import { loginArea } from "./login/index.js";
 import { manageArea } from "./manage.js";
+import { createMetrics, routerShowing } from "./metrics.js";
 import { oidcArea } from "./oidc.js";
 import { osvArea } from "./osv.js";
 import { packagesArea } from "./packages.js";
@@ -15,6 +16,9 @@ import { simpleArea } from "./simple/index.js";
 import { statsArea } from "./stats.js";
 import { uploadArea } from "./upload/index.js";
 import { webArea } from "./web/index.js";
+
+export { healthRouter } from "./health.js";
+export { serverOptions } from "./server-options.js";
 
 /** Express tries routes in order: the busiest first, and JSON before files for a service named `packages`. */
 const EVERY_AREA = [
@@ -86,3 +90,11 @@ export const manageRouter: RouterFactory = factoryFor(manageArea);
 
 /** `/` and `/project/…`: pages for people. */
 export const webRouter: RouterFactory = factoryFor(webArea);
+
+/**
+ * `/_/metrics`, for Prometheus. It times the requests that pass through it, so mount it before the
+ * other routers. It needs the package `prom-client`, and is no part of `registryRouter`.
+ */
+export function metricsRouter(registry: Registry, options?: RouterOptions): Router {
+  return routerShowing(createMetrics(), registry, options);
+}

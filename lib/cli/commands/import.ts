@@ -28,7 +28,7 @@ export function addImportCommand(program: Command): void {
 async function importFolder(folder: string, flags: ImportFlags, command: Command): Promise<void> {
   const { findFiles } = await import("../import/find-files.js");
   const { publishFiles } = await import("../import/publish-files.js");
-  const found = await findFiles(folder, (await settingsOf(command)).data);
+  const found = await findFiles(folder, { dataFolder: (await settingsOf(command)).data });
   const principal = { username: flags.user, operator: flags.operator };
   const { imported, unchanged, refused } = await withIndex(
     command,

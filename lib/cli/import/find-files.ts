@@ -24,15 +24,18 @@ export interface Found {
 /** An archive with no version in its name, such as `docs.zip`, is somebody's other file. */
 const DISTRIBUTION = /\.whl$|-v?\d.*\.(tar\.gz|zip)$/i;
 
-/** Walks a folder tree in order of name, through links, and names each file that it passes over. */
-export async function findFiles(root: string, dataFolder: string): Promise<Found> {
+/** Walks a folder tree in order of name, through links. Unless quiet, it names each file that it skips. */
+export async function findFiles(
+  root: string,
+  { dataFolder, quiet }: { dataFolder?: string; quiet?: boolean },
+): Promise<Found> {
   const found: Found = { distributions: [], skipped: 0, unreadable: 0 };
-  const ownData = await realpath(dataFolder).catch(() => dataFolder);
+  const ownData = dataFolder && (await realpath(dataFolder).catch(() => dataFolder));
   const visited = new Set<string>();
 
   function skip(file: string, reason: string): void {
     found.skipped += 1;
-    note(`skipped ${file}: ${reason}`);
+    if (!quiet) note(`skipped ${file}: ${reason}`);
   }
 
   async function walk(folder: string): Promise<void> {

@@ -19,13 +19,14 @@ const OUTAGE = /^(storage_|upstream_|unavailable)/;
 export async function publishFiles(
   operations: Operations,
   files: readonly FoundFile[],
-  { fileTimes }: { fileTimes?: boolean },
+  { fileTimes, quiet }: { fileTimes?: boolean; quiet?: boolean },
 ): Promise<Tally> {
   const tally: Tally = { imported: 0, unchanged: 0, refused: 0 };
   let outage: RegistryError | undefined;
 
   function report(outcome: keyof Tally, detail: string): void {
     tally[outcome] += 1;
+    if (quiet && outcome !== "refused") return;
     const done = tally.imported + tally.unchanged + tally.refused;
     note(`[${done}/${files.length}] ${outcome} ${detail}`);
   }

@@ -1,29 +1,30 @@
 import express, { type ErrorRequestHandler, type Express, type RequestHandler } from "express";
-import { buildRouter, siteOf } from "../../http/build-router.js";
+import { siteOf } from "../../http/build-router.js";
 import { sendRefusal } from "../../http/errors.js";
 import type { Site } from "../../http/site.js";
 import { type Logger, type Registry, RegistryError } from "../../registry/index.js";
-import { registryRouter } from "../../routers/index.js";
+import { healthRouter, registryRouter } from "../../routers/index.js";
+import { type Metrics, routerShowing } from "../../routers/metrics.js";
 import { errorsForBrowsers, isFromBrowser } from "../../routers/web/browsers.js";
 import type { Settings } from "../settings.js";
-import { healthArea } from "./health.js";
 import { logRequests } from "./logging.js";
-import type { Metrics } from "./metrics.js";
+import { trustProxies } from "./trust-proxy.js";
 
 /** The app around the registry's router. When quiet and without metrics, nothing runs before it. */
 export function createApp(
   registry: Registry,
-  { quiet, options, hooks: { authenticate } }: Settings,
+  settings: Settings,
   logger: Logger,
   metrics: Metrics | undefined,
 ): Express {
-  const app = express().disable("x-powered-by");
+  const { quiet, options } = settings;
+  const { authenticate } = settings.hooks;
+  const app = trustProxies(express().disable("x-powered-by"), settings);
   if (!quiet) app.use(logRequests(logger));
-  if (metrics) app.use(metrics.observe);
-  const ownAreas = [healthArea(registry), ...(metrics ? [metrics.area] : [])];
   const routers = [
+    ...(metrics ? [routerShowing(metrics, registry, { authenticate })] : []),
     registryRouter(registry, { authenticate }),
-    buildRouter(registry, ownAreas, { authenticate }),
+    healthRouter(registry),
   ];
   for (const mount of mountsFor(options.baseUrl)) app.use(mount, routers);
   // Only once every mount has had its turn. Under a mount, the page's links lead back to it.

@@ -1,5 +1,5 @@
 import type { RequestHandler } from "express";
-import { pino } from "pino";
+import { type Logger as Pino, pino } from "pino";
 import { watchCaller } from "../../http/callers.js";
 import type { Logger } from "../../registry/index.js";
 import { printable } from "../output.js";
@@ -9,13 +9,24 @@ import type { Settings } from "../settings.js";
 const TOKEN = /-Ag[\w-]{60,}/g;
 
 /** Writes JSON lines to standard error. */
-export function createLogger({ quiet }: Settings): Logger {
+export function createLogger({ quiet }: Settings): Pino {
   const write = (line: string): void =>
     void process.stderr.write(`${printable(line.trimEnd().replace(TOKEN, "-***"))}\n`);
   return pino(
     { level: quiet ? "warn" : "info", timestamp: pino.stdTimeFunctions.isoTime },
     { write },
   );
+}
+
+/** Logs only warnings and errors during some work. */
+export async function quietly<Result>(logger: Pino, work: () => Promise<Result>): Promise<Result> {
+  const { level } = logger;
+  logger.level = "warn";
+  try {
+    return await work();
+  } finally {
+    logger.level = level;
+  }
 }
 
 /**
@@ -25,8 +36,8 @@ export function createLogger({ quiet }: Settings): Logger {
 export function logRequests(logger: Logger): RequestHandler {
   return (request, response, next) => {
     const started = performance.now();
-    const { method, path } = request;
-    const address = request.socket.remoteAddress;
+    // The peer's address, unless that is a proxy in `--trust-proxy`.
+    const { method, path, ip: address } = request;
     const slot = watchCaller(request);
     response.once("close", () => {
       const status = response.headersSent ? response.statusCode : undefined;

@@ -1,45 +1,62 @@
-import { requireNoUnfinishedRestore } from "../../registry/index.js";
+import { createMetrics, loadPromClient } from "../../routers/metrics.js";
+import { type Registry, requireNoUnfinishedRestore } from "../../registry/index.js";
 import { usingIndex } from "../open-index.js";
 import { print } from "../output.js";
 import type { Settings } from "../settings.js";
 import { requireSafeAddress } from "./address.js";
 import { createApp } from "./app.js";
-import { createLogger } from "./logging.js";
-import { createMetrics } from "./metrics.js";
-import { listen } from "./server.js";
-import { onStopSignal, outliveTerminal } from "./signals.js";
+import { runUntilStopped } from "./lifetime.js";
+import { createLogger, quietly } from "./logging.js";
+import { listen, type RunningServer } from "./server.js";
+import { fillThrowaway } from "./throwaway.js";
+import { requireValidProxies } from "./trust-proxy.js";
 import { welcome } from "./welcome.js";
+import { ownAssignment } from "./workers/assignment.js";
+import { startWorkers } from "./workers/pool.js";
+import { work } from "./workers/worker.js";
 
-/** Under the 30 s after which Kubernetes and ECS kill a process. */
-const GRACE_MS = 25_000;
-
-/** npm passes on a Ctrl-C that the terminal has sent us too, so a quick repeat is the same one. */
-const REPEAT_MS = 1000;
+/** The flags of `serve` that no config file holds. */
+export interface ServeFlags {
+  readonly import?: string;
+  readonly json?: boolean;
+}
 
 /** Serves the index until a signal asks it to stop. */
-export async function serve(settings: Settings): Promise<void> {
-  const address = await requireSafeAddress(settings);
-  const metrics = settings.metrics ? await createMetrics() : undefined;
-  const logger = createLogger(settings);
-  const needs = { create: true, serves: true, sources: true, logger };
+export async function serve(settings: Settings, flags: ServeFlags): Promise<void> {
+  const assignment = ownAssignment();
+  if (assignment) return work(settings, assignment);
 
+  const address = await requireSafeAddress(settings);
+  requireValidProxies(settings);
+  if (settings.metrics) loadPromClient();
+  const logger = createLogger(settings);
+  const isAlone = settings.workers === 1;
+  const needs = { create: true, serves: !settings.memory, sources: isAlone, logger };
+
+  async function listenHere(registry: Registry): Promise<RunningServer> {
+    await registry.ready();
+    const metrics = settings.metrics ? createMetrics() : undefined;
+    return listen(createApp(registry, settings, logger, metrics), address, settings);
+  }
+
+  // Opening the index migrates its tables, so workers find that done.
   await usingIndex(settings, needs, async ({ registry, storage }) => {
     // First, since what a background job writes would keep the restore from being finished.
     await requireNoUnfinishedRestore(storage);
-    await registry.ready();
-    const server = await listen(createApp(registry, settings, logger, metrics), address, settings);
-    outliveTerminal();
-    const signalled = new Promise((resolve) => onStopSignal(resolve));
-    try {
-      await welcome(registry, settings, server.url);
-      print(`Listening on ${server.url}`);
-      logger.info({ signal: await signalled }, "stopping");
-    } finally {
-      const deadline = setTimeout(server.abort, GRACE_MS).unref();
-      setTimeout(() => onStopSignal(server.abort), REPEAT_MS).unref();
-      const cut = await server.stop();
-      clearTimeout(deadline);
-      if (cut > 0) logger.warn({ requests: cut }, "stopped before some requests had finished");
-    }
+    const token = settings.memory
+      ? await quietly(logger, () => fillThrowaway(registry, flags.import))
+      : undefined;
+    const server = await (isAlone ? listenHere(registry) : startWorkers(settings, address, logger));
+    await runUntilStopped(server, logger, async () => {
+      const { url } = server;
+      if (flags.json) {
+        print(
+          JSON.stringify({ url, indexUrl: `${url}/simple/`, uploadUrl: `${url}/legacy/`, token }),
+        );
+      } else {
+        await welcome(registry, settings, url, token);
+        print(`Listening on ${url}`);
+      }
+    });
   });
 }

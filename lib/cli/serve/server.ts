@@ -3,10 +3,10 @@ import { once } from "node:events";
 import { createServer, type ServerResponse } from "node:http";
 import type { AddressInfo, Socket } from "node:net";
 import { isClientsTurn } from "../../http/idle.js";
+import { serverOptions } from "../../routers/index.js";
 import { limitsSchema } from "../../schemas/options.js";
 import { explain } from "../failure.js";
 import type { Settings } from "../settings.js";
-import { messageClassesFor } from "./message-classes.js";
 
 /** An HTTP server that is listening. */
 export interface RunningServer {
@@ -18,8 +18,6 @@ export interface RunningServer {
   readonly abort: () => void;
 }
 
-/** Longer than the 60 s for which load balancers keep a connection, so that they close it first. */
-const KEEP_ALIVE_MS = 65_000;
 const STOP_POLL_MS = 25;
 const DEFAULT_IDLE_SECONDS = limitsSchema.properties.idleSeconds.default as number;
 const LOOPBACK_OF: Record<string, string> = { "0.0.0.0": "127.0.0.1", "::": "::1" };
@@ -32,13 +30,8 @@ export async function listen(
 ): Promise<RunningServer> {
   const idleMs = (options.limits?.idleSeconds ?? DEFAULT_IDLE_SECONDS) * 1000;
   const latestResponses = new Map<Socket, ServerResponse | undefined>();
-  const timeouts = {
-    requestTimeout: 0,
-    headersTimeout: idleMs,
-    keepAliveTimeout: KEEP_ALIVE_MS,
-    connectionsCheckingInterval: idleMs / 4,
-  };
-  const server = createServer({ ...timeouts, ...messageClassesFor(app) }, (request, response) => {
+  const timeouts = { headersTimeout: idleMs, connectionsCheckingInterval: idleMs / 4 };
+  const server = createServer({ ...serverOptions(app), ...timeouts }, (request, response) => {
     latestResponses.set(request.socket, response);
     app(request, response);
   });
@@ -51,11 +44,7 @@ export async function listen(
     if (!isWaitingForUs(latestResponses.get(socket))) socket.destroy();
   });
 
-  await once(server.listen(port, address), "listening").catch((cause: NodeJS.ErrnoException) => {
-    const reason =
-      cause.code === "EADDRINUSE" ? "It is in use: give another --port." : explain(cause);
-    throw new Error(`Cannot listen on port ${port} of ${address}. ${reason}`, { cause });
-  });
+  await once(server.listen(port, address), "listening").catch(cannotListen(address, port));
 
   let cut = 0;
   function closeIdleConnections(): void {
@@ -81,6 +70,18 @@ export async function listen(
       cut += [...latestResponses.values()].filter(isInFlight).length;
       server.closeAllConnections();
     },
+  };
+}
+
+/** Makes a handler that says why a server could not listen. */
+export function cannotListen(
+  address: string,
+  port: number,
+): (cause: NodeJS.ErrnoException) => never {
+  return (cause) => {
+    const reason =
+      cause.code === "EADDRINUSE" ? "It is in use: give another --port." : explain(cause);
+    throw new Error(`Cannot listen on port ${port} of ${address}. ${reason}`, { cause });
   };
 }
 

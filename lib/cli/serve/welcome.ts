@@ -4,17 +4,19 @@ import type { Settings } from "../settings.js";
 
 const ENTRIES_TO_READ = 20;
 
-/**
- * Until the index is put to use, shows lines to paste for publishing and installing. Only a
- * terminal gets a first token, since anything else may be a log.
- */
-export async function welcome(registry: Registry, settings: Settings, url: string): Promise<void> {
-  const history = await registry.readJournal({ limit: ENTRIES_TO_READ });
-  const isUnused = history.every(({ action }) => action.startsWith("token"));
-  if (!isUnused || history.length === ENTRIES_TO_READ) return;
+/** Shows lines to paste for publishing and installing, until the index is put to use. */
+export async function welcome(
+  registry: Registry,
+  settings: Settings,
+  url: string,
+  throwawayToken?: string,
+): Promise<void> {
+  const opening =
+    throwawayToken === undefined
+      ? await firstSteps(registry, settings)
+      : aboutThrowaway(throwawayToken);
+  if (opening === undefined) return;
 
-  const user = process.env.USER || "me";
-  const isFirstOnTerminal = history.length === 0 && process.stderr.isTTY;
   const base = settings.options.baseUrl?.replace(/\/+$/, "") ?? url;
   const upload = shellWord(`${base}/legacy/`);
   const [scheme, rest] = `${base}/simple/`.split("://");
@@ -23,9 +25,7 @@ export async function welcome(registry: Registry, settings: Settings, url: strin
       ? `${scheme}://__token__:"$TOKEN"@${shellWord(rest ?? "")}`
       : shellWord(`${base}/simple/`);
   const lines = [
-    "Nothing has been published to this index yet.",
-    "",
-    ...(isFirstOnTerminal ? await firstToken(registry, user) : tokenCommand(settings, user)),
+    ...opening,
     "Publish:",
     `  twine upload --repository-url ${upload} -u __token__ -p "$TOKEN" dist/*`,
     `  uv publish --publish-url ${upload} --token "$TOKEN"`,
@@ -34,6 +34,31 @@ export async function welcome(registry: Registry, settings: Settings, url: strin
     "",
   ];
   process.stderr.write(`${lines.map(printable).join("\n")}\n`);
+}
+
+/** No other command can reach an index in memory, so its token is shown wherever this goes. */
+function aboutThrowaway(token: string): string[] {
+  return [
+    "This index is in memory, and is lost when it stops.",
+    "",
+    "Its token:",
+    `  TOKEN=${token}`,
+  ];
+}
+
+/** Only a terminal gets a first token, since anything else may be a log. */
+async function firstSteps(registry: Registry, settings: Settings): Promise<string[] | undefined> {
+  const history = await registry.readJournal({ limit: ENTRIES_TO_READ });
+  const isUnused = history.every(({ action }) => action.startsWith("token"));
+  if (!isUnused || history.length === ENTRIES_TO_READ) return undefined;
+
+  const user = process.env.USER || "me";
+  const isFirstOnTerminal = history.length === 0 && process.stderr.isTTY;
+  return [
+    "Nothing has been published to this index yet.",
+    "",
+    ...(isFirstOnTerminal ? await firstToken(registry, user) : tokenCommand(settings, user)),
+  ];
 }
 
 async function firstToken(registry: Registry, user: string): Promise<string[]> {

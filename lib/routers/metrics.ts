@@ -1,0 +1,83 @@
+import express, { type Request, type RequestHandler, type Router } from "express";
+import { createRequire } from "node:module";
+import type * as PromClient from "prom-client";
+import { buildRouter } from "../http/build-router.js";
+import { openCatalog } from "../http/credentials.js";
+import type { Route, RouterOptions, Site } from "../http/site.js";
+import { isClosed, type Registry, requireCredentials } from "../registry/index.js";
+
+/** Prometheus metrics: the middleware that takes them, and how to read them. */
+export interface Metrics {
+  readonly observe: RequestHandler;
+  /** The metrics to show. With several workers, they are those of all. */
+  readonly gather: () => Promise<PromClient.Registry>;
+}
+
+const BUCKETS = [0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10, 60];
+
+/** Loads the optional package at once, so that a missing one stops the start and not a request. */
+export function loadPromClient(): typeof PromClient {
+  try {
+    return createRequire(import.meta.url)("prom-client") as typeof PromClient;
+  } catch (cause) {
+    if ((cause as NodeJS.ErrnoException).code !== "MODULE_NOT_FOUND") throw cause;
+    const message = "Metrics need a package that is missing. Run: npm install prom-client";
+    throw new Error(message, { cause });
+  }
+}
+
+/** Labels hold a route's pattern and never its path, so they are few and name no project. */
+export function createMetrics(labels: Record<string, number> = {}): Metrics {
+  const client = loadPromClient();
+  const register = new client.Registry();
+  register.setDefaultLabels(labels);
+  client.collectDefaultMetrics({ register });
+  const durations = new client.Histogram({
+    name: "express_pypi_request_duration_seconds",
+    help: "How long requests took, by method, route pattern and status.",
+    labelNames: ["method", "route", "status"],
+    buckets: BUCKETS,
+    registers: [register],
+  });
+
+  // A request passes twice when the router is mounted under two paths.
+  const timed = new WeakSet<Request>();
+  const observe: RequestHandler = (request, response, next) => {
+    if (timed.has(request)) return next();
+    timed.add(request);
+    const finish = durations.startTimer();
+    response.once("close", () => {
+      const pattern = (request.route as { path: string | RegExp } | undefined)?.path;
+      const status = response.headersSent ? response.statusCode : "none";
+      finish({ method: request.method, route: String(pattern ?? "unmatched"), status });
+    });
+    next();
+  };
+  return { observe, gather: async () => register };
+}
+
+/** Times each request that passes, and answers `/_/metrics` to those who may read. */
+export function routerShowing(
+  { observe, gather }: Metrics,
+  registry: Registry,
+  options?: RouterOptions,
+): Router {
+  const routes = (site: Site): Route[] => [
+    {
+      method: "get",
+      path: "/_/metrics",
+      async handle(request, response) {
+        if (isClosed(site.index)) requireCredentials((await openCatalog(site, request)).caller);
+        const register = await gather();
+        const body = await register.metrics();
+        response.writeHead(200, {
+          "Content-Type": register.contentType,
+          "Cache-Control": "no-store",
+        });
+        response.end(body);
+      },
+    },
+  ];
+  const area = { name: "metricsRouter", isShared: true, routes };
+  return express.Router().use(observe, buildRouter(registry, [area], options));
+}
