@@ -38,6 +38,12 @@ describe.each(pages)("%s", (page) => {
     expect(strays).toEqual([]);
   });
 
+  test("quotes its Python from the examples", () => {
+    const examples = filesIn("examples", ".py").map(read);
+    const isQuoted = (code) => examples.some((example) => example.includes(code));
+    expect(blocksOf(page, "python").filter((code) => !isQuoted(code))).toEqual([]);
+  });
+
   test("links only to what exists", () => {
     const broken = [...proseOf(page).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)/g)].filter(
       ([, path, anchor]) => {
