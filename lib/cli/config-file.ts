@@ -1,4 +1,5 @@
-import { type Static, Type } from "@sinclair/typebox";
+import * as Type from "@sinclair/typebox";
+import type { Static } from "@sinclair/typebox";
 import { readFile } from "node:fs/promises";
 import path from "node:path";
 import { optionsSchema } from "../registry/index.js";

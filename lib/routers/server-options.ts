@@ -1,14 +1,11 @@
 import type { Express } from "express";
 import { IncomingMessage, type ServerOptions, ServerResponse } from "node:http";
 
-const TIMEOUTS = {
-  // Node would end every upload after five minutes.
-  requestTimeout: 0,
-  // Node's usual limit, which it would drop along with the one above.
-  headersTimeout: 60_000,
-  // Longer than the 60 s for which load balancers keep a connection, so that they close it first.
-  keepAliveTimeout: 65_000,
-};
+/**
+ * Node would end every upload after five minutes, and without that limit it would drop the one on
+ * headers too. Load balancers keep an unused connection for 60 s, and must be the first to close it.
+ */
+const TIMEOUTS = { requestTimeout: 0, headersTimeout: 60_000, keepAliveTimeout: 65_000 };
 
 const classesByApp = new WeakMap<Express, ServerOptions>();
 
