@@ -2,6 +2,7 @@ import pLimit from "p-limit";
 import {
   Catalog,
   HOST,
+  type Index,
   internalsOf,
   type ProjectView,
   RegistryError,
@@ -11,7 +12,14 @@ import { explain } from "../failure.js";
 import { isRuledOut, type Measure } from "./checks.js";
 import type { Pin } from "./locks/lock.js";
 import type { Report } from "./report.js";
-import { type Choice, nameOf, type Outcome, selectAll, selectPinned } from "./selection.js";
+import {
+  type Choice,
+  nameOf,
+  type Outcome,
+  selectAll,
+  type Selection,
+  selectPinned,
+} from "./selection.js";
 
 /** Where files go: into the upstream cache, or into a folder. */
 export interface Destination<Held extends Holding = Holding> {
@@ -27,6 +35,9 @@ export interface Destination<Held extends Holding = Holding> {
 export interface Holding extends Measure {
   readonly isNew: boolean;
 }
+
+/** The projects to look at, each with its pins, or with none if all of it is wanted. */
+type Jobs = Map<string, Pin[] | undefined>;
 
 const AT_ONCE = 8;
 
@@ -47,7 +58,7 @@ export async function gather<Held extends Holding>(
   }
 
   async function gatherProject(project: string, wanted: Pin[] | undefined): Promise<void> {
-    const found = await lookUp(project, wanted).catch(refusalOnly);
+    const found = await lookUp(index, project, wanted).catch(refusalOnly);
     if (found instanceof RegistryError) {
       if (found.code !== "not_found") destination.unreachable?.(project);
       const reason = found.code === "not_found" ? await whyAbsent(api, project) : explain(found);
@@ -76,23 +87,7 @@ export async function gather<Held extends Holding>(
     await destination.finish(catalog, view, kept);
   }
 
-  async function lookUp(project: string, wanted: Pin[] | undefined) {
-    // A catalog for each project, so that a long run sees a block that is added meanwhile.
-    const catalog = await Catalog.open(index, HOST);
-    const view = await catalog.project(project);
-    return {
-      catalog,
-      view,
-      selection: await (wanted ? selectPinned(view, wanted) : selectAll(view)),
-    };
-  }
-
-  const jobs = new Map<string, Pin[] | undefined>();
-  if (pins) for (const pin of pins) jobs.set(pin.project, [...(jobs.get(pin.project) ?? []), pin]);
-  else {
-    const { projects } = await (await Catalog.open(index, HOST)).projects();
-    for (const { name } of projects) jobs.set(name, undefined);
-  }
+  const jobs = pins ? byProject(pins) : await ownProjects(index);
   report.begin(jobs.size);
   await pLimit(AT_ONCE).map(jobs, async ([project, wanted]) => {
     await unlessFailed(() => gatherProject(project, wanted));
@@ -110,6 +105,32 @@ export function isAccepted({ pins }: Pick<Choice, "pins">, { digests }: Measure)
 export function refusalOnly(error: unknown): RegistryError {
   if (error instanceof RegistryError) return error;
   throw error;
+}
+
+function byProject(pins: readonly Pin[]): Jobs {
+  const jobs: Jobs = new Map();
+  for (const pin of pins) {
+    const group = jobs.get(pin.project) ?? [];
+    group.push(pin);
+    jobs.set(pin.project, group);
+  }
+  return jobs;
+}
+
+async function ownProjects(index: Index): Promise<Jobs> {
+  const { projects } = await (await Catalog.open(index, HOST)).projects();
+  return new Map(projects.map(({ name }) => [name, undefined]));
+}
+
+/** Opens a catalog for each project, so that a long run sees a block that is added meanwhile. */
+async function lookUp(
+  index: Index,
+  project: string,
+  pins: Pin[] | undefined,
+): Promise<{ catalog: Catalog; view: ProjectView; selection: Selection }> {
+  const catalog = await Catalog.open(index, HOST);
+  const view = await catalog.project(project);
+  return { catalog, view, selection: await (pins ? selectPinned(view, pins) : selectAll(view)) };
 }
 
 async function whyAbsent(api: RegistryIndex, project: string): Promise<string> {

@@ -1,4 +1,5 @@
 import querystring from "node:querystring";
+import { tryParseFilename } from "../../../python/filename.js";
 import { normalizeName } from "../../../python/names.js";
 import type { VersionRequirement } from "../../../python/specifiers.js";
 import type { Hash } from "./hashes.js";
@@ -49,8 +50,9 @@ export function filenameAt(location: string): string {
 
 /** Whether a URL or a path ends as those of a project's files do, in an index of ours or an export. */
 export function isOurLayout(location: string, project: string): boolean {
-  const segments = segmentsOf(location);
-  return segments.at(-3) === "packages" && segments.at(-2) === normalizeName(project);
+  const [packages, folder, filename = ""] = segmentsOf(location).slice(-3);
+  const isInPlace = packages === "packages" && folder === normalizeName(project);
+  return isInPlace && tryParseFilename(filename, project) !== undefined;
 }
 
 function segmentsOf(location: string): string[] {

@@ -77,7 +77,8 @@ class Reading {
 
   #addLocated({ project, location, source }: Located, hashes: Hash[], { where }: Place): void {
     if (project === undefined || !isOurLayout(location, project)) {
-      return void this.#lock.outsiders.push({ name: project ?? "a requirement", where, source });
+      const name = project ?? (/[:@]/.test(location) ? "a requirement" : location);
+      return void this.#lock.outsiders.push({ name, where, source });
     }
     const inUrl = parseHash(/#(\w+=\w+)/.exec(location)?.[1]?.replace("=", ":") ?? "");
     const target = { filename: filenameAt(location) };

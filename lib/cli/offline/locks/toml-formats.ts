@@ -1,5 +1,6 @@
 import * as Type from "@sinclair/typebox";
-import type { Static, TSchema } from "@sinclair/typebox";
+import type { Static, TArray, TOptional, TSchema } from "@sinclair/typebox";
+import { normalizeName } from "../../../python/names.js";
 import { describeProblems, validator } from "../../../schemas/validate.js";
 import { isWebAddress, type Outsider } from "./lock.js";
 
@@ -24,7 +25,8 @@ export interface LockedPackage {
 }
 
 const text = Type.Optional(Type.String());
-const listOf = <Item extends TSchema>(item: Item) => Type.Optional(Type.Array(item));
+const listOf = <Item extends TSchema>(item: Item): TOptional<TArray<Item>> =>
+  Type.Optional(Type.Array(item));
 const named = { name: Type.String(), version: text };
 
 const uvFile = Type.Object({ url: text, path: text, filename: text, hash: text });
@@ -91,15 +93,17 @@ const readUv = reader("uv.lock", uvLock, (lock) =>
 );
 
 const readPoetry = reader("poetry.lock", poetryLock, (lock) => {
-  const olderFiles = new Map(Object.entries(lock.metadata.files ?? {}));
-  return (lock.package ?? []).map(({ name, version, files = olderFiles.get(name), source }) => {
+  const olderFiles = new Map(
+    Object.entries(lock.metadata.files ?? {}).map(([name, files]) => [normalizeName(name), files]),
+  );
+  return (lock.package ?? []).map(({ name, version, files, source }) => {
     const { type = "legacy", url } = source ?? { url: "https://pypi.org/simple/" };
     return {
       name,
       version,
       index: type === "legacy" ? url : undefined,
       source: type === "git" ? "version control" : type === "url" ? "a URL" : onDiskUnlessWeb(url),
-      files: (files ?? []).map(({ file, hash }) => ({
+      files: (files ?? olderFiles.get(normalizeName(name)) ?? []).map(({ file, hash }) => ({
         name: file,
         location: type === "url" ? url : undefined,
         hashes: hash ? [hash] : [],

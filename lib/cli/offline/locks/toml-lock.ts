@@ -27,7 +27,11 @@ function addPackage(lock: Lock, where: string, locked: LockedPackage): void {
   if (!isValidName(name)) return fault(`${quote(name)} is not a project's name.`);
   const project = normalizeName(name);
 
-  const isOurs = files.some(({ location = "" }) => isOurLayout(location, project));
+  // A bare path with no index is a file of the project's own, whatever its folders are called.
+  const isOurs = files.some(
+    ({ location = "" }) =>
+      (index !== undefined || location.includes("://")) && isOurLayout(location, project),
+  );
   if (source && !isOurs) return void lock.outsiders.push({ name: project, where, source });
   const address = index ?? files[0]?.location;
   if (address) lock.addresses.push(address);
