@@ -5,7 +5,7 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 
 const folder = process.argv[2];
-const { route, status, headers, files, isStatic, withoutExpress } = JSON.parse(
+const { route, status, headers, files, isStatic, withoutExpress, mountedAt } = JSON.parse(
   readFileSync(join(folder, "plan.json")),
 );
 
@@ -21,6 +21,7 @@ function fromMemory() {
 
 function inExpress() {
   const app = express().disable("x-powered-by");
+  if (mountedAt) return app.use(express.Router().get(mountedAt, fromMemory()));
   return isStatic ? app.use(route, express.static(folder)) : app.get(route, fromMemory());
 }
 

@@ -70,9 +70,31 @@ export const pages = (run, index) =>
 
 /** A host's server is like that of bare Express, so this is the routers' own cost. */
 export const mounted = (run, index) =>
-  withApp("host.js", index.data, (url) =>
-    warmPages({ ...run, peer: undefined }, { ...index, url }, { label: "mounted", atLeast: 0.9 }),
+  withApp("host.js", index.data, async (url) => {
+    const host = { ...index, url };
+    await warmPages({ ...run, peer: undefined }, host, { label: "mounted", atLeast: 0.9 });
+    await emptyRouter(run, host);
+  });
+
+/** The best that any router can do: it sends our bytes and headers, and checks nothing. */
+async function emptyRouter(run, { url, auth }) {
+  const path = SIZES.typical;
+  const headers = { ...auth, ...PIP };
+  const page = await get(url + path, headers);
+  const planWith = (names) => ({
+    route: path,
+    status: 200,
+    headers: Object.fromEntries(Object.entries(page.headers).filter(([name]) => names.test(name))),
+    bodies: [[path, page.body]],
+  });
+  const asOurs = planWith(/^(content-type|etag|vary|cache-control|x-.*-serial)$/);
+  await withBaseline({ ...asOurs, mountedAt: "/simple/:project/" }, (empty) =>
+    withBaseline(planWith(/^content-type$/), async (bare) => {
+      const rates = [empty, bare].map((origin) => rateOf(origin + path, headers));
+      reportRatio("mounted: a router that checks nothing", await alternate(inBursts(run), rates));
+    }),
   );
+}
 
 export async function postgres(run) {
   const server = await startPostgres();
