@@ -81,6 +81,23 @@ test("an operator sees a delivery fail, and has it sent again", async () => {
   expect(page.html).not.toContain(receiver.options.secret);
 });
 
+test("an operator skips a message that fails, and the next one is sent", async () => {
+  const receiver = await startReceiver(({ body }) => (body.includes('"unyanked"') ? 204 : 500));
+  const events = ["yanked", "unyanked"];
+  const index = await startForms({ webhooks: [{ ...receiver.options, events }] });
+  await index.registry.ready();
+  await index.registry.yank("demo", "1.0");
+  await index.registry.unyank("demo", "1.0");
+  const open = () => index.as("root").open("/account/webhooks/");
+  const rows = () => expect.poll(async () => (await open()).textsOf("h3"), { timeout: 10_000 });
+
+  await rows().toEqual(["Yanked demo Failed"]);
+  await (await open()).submit("Skip this message");
+
+  await rows().toEqual([expect.stringMatching(/demo Delivered$/), "Yanked demo Skipped"]);
+  expect(receiver.verified().at(-1).type).toBe("unyanked");
+});
+
 test("the audit log is filtered and paged, newest first, and names the token", async () => {
   const index = await startForms();
   const { id, token } = await index.registry.tokens.create({ user: "alice" });
