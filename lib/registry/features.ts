@@ -10,6 +10,7 @@ import { jobs } from "./kernel/jobs.js";
 import { login } from "./access/login/login.js";
 import { policy } from "./policy/policy.js";
 import { projects } from "./projects/projects.js";
+import { retention } from "./projects/retention.js";
 import { publishing } from "./publishing/publishing.js";
 import { advisories } from "./reports/advisories/advisories.js";
 import { disclosure } from "./reports/disclosure/disclosure.js";
@@ -25,6 +26,7 @@ const FEATURES = {
   tokens,
   login,
   projects,
+  retention,
   observations,
   disclosure,
   advisories,

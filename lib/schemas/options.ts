@@ -11,9 +11,12 @@ function limit(byDefault: number, description: string, maximum?: number): TOptio
   return Type.Optional(Type.Integer({ ...bounds, default: byDefault, description }));
 }
 
-/** Every limit, with its default. */
+/** Every limit, with its default if it has one. */
 export const limitsSchema = exactly({
   fileBytes: limit(10 * GiB, "The size of one distribution file."),
+  projectBytes: Type.Optional(
+    Type.Integer({ minimum: 1, description: "A quota: the size of all of one project's files." }),
+  ),
   filenameLength: limit(255, "Characters in a file name.", 400),
   metadataBytes: limit(4 * MiB, "The size of the core metadata in an archive."),
   archiveEntries: limit(250_000, "Entries in one archive."),
@@ -32,8 +35,11 @@ export const limitsSchema = exactly({
   cacheBytes: limit(64 * MiB, "Memory for cached projects, pages, tokens and small files."),
 });
 
+type GivenLimits = Static<typeof limitsSchema>;
+
 /** Limits on what callers may send, and on what the registry keeps in memory. */
-export type Limits = Required<Static<typeof limitsSchema>>;
+export type Limits = Required<Omit<GivenLimits, "projectBytes">> &
+  Pick<GivenLimits, "projectBytes">;
 
 /** The keywords of an option that is a base for links. */
 export const httpUrl = {

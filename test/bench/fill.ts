@@ -1,6 +1,7 @@
 import knex from "knex";
 import { randomUUID } from "node:crypto";
-import { join } from "node:path";
+import { mkdirSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { Readable } from "node:stream";
 import { filesystemBlobs } from "../../adapters/filesystem/index.js";
 import { knexAdapter } from "../../adapters/knex/index.js";
@@ -19,10 +20,11 @@ const DETAILS = Buffer.from(
 );
 
 /**
- * Commits projects, given as pairs of a name and a number of files, straight into a data folder.
- * The rows are as uploads leave them, but the files have no bytes, so only pages can be read.
+ * Commits projects, each a name, a number of files and perhaps a suffix for its versions, straight
+ * into a data folder. The rows are as uploads leave them, but the files have no bytes, so only
+ * pages can be read. With `emptyBlobs` there is something to delete for each.
  */
-export async function fill(data, projects) {
+export async function fill(data, projects, { emptyBlobs = false } = {}) {
   const database = knex({
     client: "better-sqlite3",
     connection: { filename: join(data, "index.sqlite") },
@@ -36,17 +38,28 @@ export async function fill(data, projects) {
     await database.raw("pragma synchronous = off");
     const details = { key: newKey(), size: DETAILS.length, sha256: sha256(DETAILS) };
     await adapter.putBlob(details.key, Readable.from([DETAILS]), { size: details.size });
-    for (const [name, count] of projects) await adapter.commit(creationOf(name, count, details));
+    for (const project of projects) {
+      const creation = creationOf(project, details);
+      await adapter.commit(creation);
+      if (emptyBlobs) writeEmptyBlobs(join(data, "blobs"), creation.project.putFiles);
+    }
   } finally {
     await adapter.close();
     await database.destroy();
   }
 }
 
+function writeEmptyBlobs(folder, files) {
+  for (const key of files.flatMap(({ blob, coreMetadata }) => [blob, coreMetadata?.key ?? blob])) {
+    mkdirSync(dirname(join(folder, key)), { recursive: true });
+    writeFileSync(join(folder, key), "");
+  }
+}
+
 const newKey = (id = randomUUID()) => `files/${id.slice(0, 2)}/${id}`;
 
-function creationOf(name, count, details) {
-  const files = listedFiles(name, count);
+function creationOf([name, count, versionSuffix], details) {
+  const files = listedFiles(name, count, versionSuffix);
   const summary = `The ${name} package, which does one thing for the benchmark`;
   const releases = new Map(
     files.map(({ version, uploadedAt: createdAt }) => [version, { version, summary, createdAt }]),

@@ -10,6 +10,7 @@ import { install } from "./install.js";
 import { large } from "./large.js";
 import { lists } from "./lists.js";
 import { policy } from "./policy.js";
+import { pruning } from "./pruning.js";
 import { downloads, mixed, mounted, pages, postgres, proxied } from "./reads.js";
 import { scale } from "./scale.js";
 import { startIndex } from "./servers.js";
@@ -35,6 +36,7 @@ const parts = {
   downloads: onCorpus(downloads),
   mixed: onCorpus(mixed),
   policy,
+  pruning,
   postgres,
   uploads: smallUploads,
   huge: hugeUploads,

@@ -19,12 +19,12 @@ export const sha256 = (content) => createHash("sha256").update(content).digest("
  * Made-up files as PyPI lists them, oldest first. A release has an sdist and either 40 binary wheels
  * or, in a project of under 1,000 files, a pure one. Digests compress no better than real ones.
  */
-export function listedFiles(name, count) {
+export function listedFiles(name, count, versionSuffix = "") {
   const tags = [undefined, ...(count < 1000 ? ["py3-none-any"] : BINARY_TAGS)];
   return Array.from({ length: count }, (_, number) => {
     const release = Math.floor(number / tags.length);
     const tag = tags[number % tags.length];
-    const version = `1.${Math.floor(release / 10)}.${(release % 10) + 1}`;
+    const version = `1.${Math.floor(release / 10)}.${(release % 10) + 1}${versionSuffix}`;
     const stem = `${name.replaceAll("-", "_")}-${version}`;
     const filename = tag ? `${stem}-${tag}.whl` : `${stem}.tar.gz`;
     const digest = sha256(filename);

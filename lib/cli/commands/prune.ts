@@ -1,4 +1,5 @@
 import { type Command, Option } from "commander";
+import type { RetentionReport } from "../../schemas/retention.js";
 import { UsageError } from "../failure.js";
 import {
   actorFlag,
@@ -18,6 +19,8 @@ interface PruneFlags {
   olderThan?: number;
   keep?: number;
   cache?: boolean;
+  retention?: boolean;
+  index?: string;
   maxSize?: number;
   apply?: boolean;
   json?: boolean;
@@ -26,11 +29,16 @@ interface PruneFlags {
 const EXAMPLES = `
 Examples:
   express-pypi prune --older-than 90d --keep 5
+  express-pypi prune --retention --config index.json
   express-pypi prune --cache --max-size 50GB --apply --config index.json`;
 
 /** Adds `prune`. */
 export function addPruneCommand(program: Command): void {
   const cache = new Option("--cache", "prune cached upstream files, not releases");
+  const retention = new Option(
+    "--retention",
+    "go by the config file's retention rules, in every index",
+  );
   program
     .command("prune")
     .description("list old dev and pre-releases or cached upstream files; --apply deletes them")
@@ -41,6 +49,7 @@ export function addPruneCommand(program: Command): void {
     )
     .option("--keep <count>", "spare each project's newest few", wholeNumber(0))
     .option("--project <name>", "only this project's releases")
+    .addOption(retention.conflicts(["olderThan", "keep", "cache", "maxSize"]))
     .addOption(cache.conflicts(["keep", "project"]))
     .option("--max-size <size>", "with --cache: evict until the rest fits, such as 50GB", size)
     .addOption(upstreamFlag())
@@ -49,9 +58,16 @@ export function addPruneCommand(program: Command): void {
     .addOption(actorFlag())
     .addOption(jsonFlag())
     .addHelpText("after", EXAMPLES)
-    .action((flags: PruneFlags, command: Command) =>
-      (flags.cache ? pruneCache : pruneReleases)(flags, command),
-    );
+    .action((flags: PruneFlags, command: Command) => {
+      if (flags.retention) return pruneByRules(flags, command);
+      return (flags.cache ? pruneCache : pruneReleases)(flags, command);
+    });
+}
+
+async function pruneByRules(flags: PruneFlags, command: Command): Promise<void> {
+  const filter = { index: flags.index, project: flags.project };
+  const mode = flags.apply ? "apply" : "preview";
+  printReleases(await asOperator(command, ({ retention }) => retention[mode](filter)), flags);
 }
 
 async function pruneReleases(flags: PruneFlags, command: Command): Promise<void> {
@@ -61,11 +77,15 @@ async function pruneReleases(flags: PruneFlags, command: Command): Promise<void>
     throw new UsageError("Say what to prune: --older-than, --keep, or both.");
   }
   const request = { project, keep, apply, olderThanDays: daysOf(flags) };
-  const report = await asOperator(command, (index) => index.prune(request));
+  printReleases(await asOperator(command, (index) => index.prune(request)), flags);
+}
+
+function printReleases(report: RetentionReport, { json }: PruneFlags): void {
   const { releases } = report;
-  if (flags.json) printJson(report);
+  if (json) printJson(report);
   else {
     printTable(releases, {
+      ...(releases[0]?.index && { INDEX: (release) => release.index }),
       PROJECT: (release) => release.project,
       VERSION: (release) => release.version,
       FILES: (release) => release.files,

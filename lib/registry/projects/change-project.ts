@@ -22,6 +22,9 @@ import { declareEvents, type NewEvent, withDetails } from "../kernel/events.js";
 import { transact } from "../kernel/transaction.js";
 import { discardBlobs } from "./blobs.js";
 
+/** Why something was deleted, when nobody chose it by hand. */
+export type DeletionReason = "retention";
+
 /** Events about a project. Each moves its serial. */
 export const projectEvents = declareEvents({
   published: withDetails<{ version: string; filename: string; size: number; sha256: string }>(),
@@ -30,7 +33,11 @@ export const projectEvents = declareEvents({
   yanked: withDetails<{ version: string; reason: string | null }>(),
   unyanked: withDetails<{ version: string }>(),
   /** A file has both fields, a release only a version, and a whole project neither. */
-  deleted: withDetails<{ version: string | null; filename: string | null }>(),
+  deleted: withDetails<{
+    version: string | null;
+    filename: string | null;
+    reason?: DeletionReason;
+  }>(),
   roleChanged: withDetails<{ user: string; role: Role | null }>(),
   organizationChanged: withDetails<{ organization: string | null }>(),
   statusChanged: withDetails<{ status: ProjectStatus; reason: string | null }>(),

@@ -10,7 +10,13 @@ import type { NewEvent } from "../kernel/events.js";
 import { RecordKind } from "../kernel/record-kind.js";
 import { headlinesOf } from "../kernel/releases.js";
 import { blobKeysOf } from "./blobs.js";
-import { changeProject, type ProjectEdit, projectEvents, WHOLE } from "./change-project.js";
+import {
+  changeProject,
+  type DeletionReason,
+  type ProjectEdit,
+  projectEvents,
+  WHOLE,
+} from "./change-project.js";
 
 /** Bars every spelling of a deleted file's name. */
 export const DELETED_FILE = new RecordKind<{ filename: string }>("deleted-file", {
@@ -80,10 +86,13 @@ export function releaseRemoval(
   caller: Caller,
   project: Project,
   releases: readonly ReleaseRow[],
+  reason?: DeletionReason,
 ): ProjectEdit {
   const keys = new Set(releases.map(({ key }) => key));
   const files = project.files.filter(({ release }) => keys.has(release));
-  const events = releases.map(({ version }) => deleted(project, version, null));
+  const events = releases.map(({ version }) =>
+    projectEvents.deleted(project.name, { version, filename: null, ...(reason && { reason }) }),
+  );
   return { ...removal(index, caller, project, releases, files), events };
 }
 
@@ -96,11 +105,11 @@ function removal(
 ): Omit<ProjectEdit, "events"> {
   // Or its owner could destroy the evidence, and then take the name afresh.
   if (isQuarantined(project)) requireOperator(caller, "delete from a quarantined project");
-  const gone = new Set(releases);
+  const gone = new Set(releases.map(({ key }) => key));
   return {
     row: {
       size: files.reduce((size, file) => size - (file.size ?? 0), project.size),
-      ...headlinesOf(project.releases.filter((release) => !gone.has(release))),
+      ...headlinesOf(project.releases.filter(({ key }) => !gone.has(key))),
     },
     deleteReleases: releases.map(({ key }) => key),
     deleteFiles: files.map(({ filename }) => filename),

@@ -15,7 +15,6 @@ import type { Feature } from "../kernel/feature.js";
 import { projectEvents } from "./change-project.js";
 import { DELETED_FILE, deleteFile, deleteProject, deleteRelease } from "./deletion.js";
 import { setOrganization, setRole, setStatus, setYank, yank } from "./edits.js";
-import { prune } from "./prune.js";
 
 /** Reading and managing projects. Names and versions match in any spelling. */
 export interface ProjectOperations {
@@ -73,7 +72,7 @@ function projectOperations(index: Index, caller: Caller): ProjectOperations {
     setRole: (name, user, role) => setRole(index, caller, name, user, role),
     setOrganization: (name, organization) => setOrganization(index, caller, name, organization),
     setStatus: (name, status, reason) => setStatus(index, caller, name, status, reason),
-    prune: (request) => prune(index, caller, request),
+    prune: async (request) => (await import("./lazy.js")).prune(index, caller, request),
   };
 }
 

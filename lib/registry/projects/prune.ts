@@ -1,16 +1,27 @@
-import { compareText, parseVersion } from "../../python/version.js";
+import { compareText } from "../../python/version.js";
 import { type PruneReport, type PruneRequest, pruneRequestSchema } from "../../schemas/manage.js";
-import type { Project, ReleaseRow } from "../../storage/index.js";
 import type { Caller } from "../access/caller.js";
-import { requireOperator, requireTokenScope } from "../access/permissions.js";
+import {
+  requireOperator,
+  requirePermission,
+  requireTokenScope,
+  requireWriter,
+} from "../access/permissions.js";
+import { projectKey } from "../catalog/lookup.js";
 import { isQuarantined } from "../catalog/project-view.js";
 import { adapterOf, type Index } from "../kernel/deployment.js";
 import { inputCheck, RegistryError } from "../kernel/errors.js";
-import { latestOf, sortByVersion } from "../kernel/releases.js";
-import { changeProject, WHOLE } from "./change-project.js";
-import { releaseRemoval } from "./deletion.js";
+import { deleteInBatches, type DeletionPlan } from "./batched-deletion.js";
+import { readStored } from "./change-project.js";
+import { type Selection, staleReleases } from "./stale-releases.js";
 
-const DAY_MS = 86_400_000;
+/** How to go through projects. Without `apply` nothing is deleted. */
+export interface Pruning extends Pick<DeletionPlan, "reason" | "signal"> {
+  readonly apply: boolean;
+  selectionsFor(project: string): readonly Selection[];
+}
+
+type Pruned = PruneReport["releases"];
 
 const checkRequest = inputCheck("prune request", pruneRequestSchema);
 
@@ -20,64 +31,59 @@ export async function prune(
   caller: Caller,
   input: PruneRequest,
 ): Promise<PruneReport> {
-  const request = checkRequest(input);
-  if (request.olderThanDays === undefined && request.keep === undefined) {
+  const { project, keep, olderThanDays, apply = false } = checkRequest(input);
+  if (olderThanDays === undefined && keep === undefined) {
     throw new RegistryError("invalid_request", "Say what to prune: an age, a count, or both.");
   }
-  const applied = request.apply === true;
-  const releases: PruneReport["releases"] = [];
-  const names = request.project === undefined ? await everyName(index, caller) : [request.project];
-  for (const name of names) {
-    let found: PruneReport["releases"] = [];
-    await changeProject(index, caller, name, WHOLE, (project) => {
-      const stale = staleReleases(project, request);
-      found = describe(project, stale);
-      return applied && stale.length > 0
-        ? releaseRemoval(index, caller, project, stale)
-        : undefined;
-    });
-    for (const release of found) releases.push(release);
-  }
-  return { applied, releases };
+  const selection: Selection = { keep, olderThanDays, covers: ({ isPrerelease }) => isPrerelease };
+  const pruning = { apply, selectionsFor: () => [selection] };
+  requireWriter(caller);
+  const releases = await (project === undefined
+    ? pruneIndex(index, caller, pruning)
+    : pruneProject(index, caller, projectKey(project), pruning));
+  return { applied: apply, releases };
 }
 
-async function everyName(index: Index, caller: Caller): Promise<string[]> {
+/** Prunes each project of an index, except those that are quarantined. */
+export async function pruneIndex(index: Index, caller: Caller, pruning: Pruning): Promise<Pruned> {
   requireOperator(caller, "prune every project; name one that you own");
   requireTokenScope(caller, index);
-  const rows = await adapterOf(index).listProjects();
-  return rows
+  const names = (await adapterOf(index).listProjects())
     .flatMap((row) => (row.deleted || isQuarantined(row) ? [] : row.name))
+    .filter((name) => pruning.selectionsFor(name).length > 0)
     .sort(compareText);
-}
-
-/** A release goes only if every given rule lets it go. The project's latest always stays. */
-function staleReleases(project: Project, { keep = 0, olderThanDays }: PruneRequest): ReleaseRow[] {
-  const cutOff = olderThanDays === undefined ? Infinity : Date.now() - olderThanDays * DAY_MS;
-  const recent = project.files.filter(({ uploadedAt }) => Date.parse(uploadedAt) > cutOff);
-  const spared = new Set([
-    latestOf(project.releases)?.key,
-    ...recent.map(({ release }) => release),
-  ]);
-  const early = sortByVersion(project.releases).filter(
-    ({ version }) => parseVersion(version)?.isPrerelease,
-  );
-  return early
-    .slice(0, Math.max(0, early.length - keep))
-    .filter(({ key, createdAt }) => !spared.has(key) && Date.parse(createdAt) <= cutOff);
-}
-
-function describe(project: Project, releases: readonly ReleaseRow[]): PruneReport["releases"] {
-  const lines = new Map(
-    releases.map(({ key, version }) => [
-      key,
-      { project: project.name, version, files: 0, size: 0 },
-    ]),
-  );
-  for (const file of project.files) {
-    const line = lines.get(file.release);
-    if (line === undefined) continue;
-    line.files += 1;
-    line.size += file.size ?? 0;
+  const found: Pruned[] = [];
+  for (const name of names) {
+    if (pruning.signal?.aborted) break;
+    found.push(await pruneProject(index, caller, name, pruning, true).catch(unlessDeleted));
   }
-  return [...lines.values()];
+  return found.flat();
+}
+
+/** The project is read and judged outside its turn, so that uploads to it go on meanwhile. */
+async function pruneProject(
+  index: Index,
+  caller: Caller,
+  name: string,
+  { apply, selectionsFor, ...rest }: Pruning,
+  sparesQuarantined = false,
+): Promise<Pruned> {
+  const position = await adapterOf(index).lastPosition();
+  const project = await readStored(index, caller, name);
+  await requirePermission(index, caller, "manage", project);
+  if (sparesQuarantined && isQuarantined(project)) return [];
+  const stale = await staleReleases(project, selectionsFor(name));
+  const plan = { ...rest, project, position, releases: stale };
+  return (apply ? await deleteInBatches(index, caller, plan) : stale).map(({ row, files }) => ({
+    project: name,
+    version: row.version,
+    files: files.length,
+    size: files.reduce((total, { size = 0 }) => total + size, 0),
+  }));
+}
+
+/** A project that somebody deletes during a long run must not end the run. */
+function unlessDeleted(error: unknown): Pruned {
+  if (error instanceof RegistryError && ["not_found", "conflict"].includes(error.code)) return [];
+  throw error;
 }

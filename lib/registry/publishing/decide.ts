@@ -12,7 +12,7 @@ export interface Arrival {
   /** The normalised name. */
   readonly project: string;
   readonly releaseKey: string;
-  readonly files: readonly Pick<FileRow, "filename" | "digests">[];
+  readonly files: readonly Pick<FileRow, "filename" | "digests" | "size">[];
 }
 
 /** What storage holds where some files would go. */
@@ -56,6 +56,7 @@ export async function decide(index: Index, caller: Caller, arrival: Arrival): Pr
       );
     }
   }
+  requireRoom(index, arrival, project, duplicates);
   return {
     serial: stored?.serial ?? null,
     project,
@@ -63,6 +64,26 @@ export async function decide(index: Index, caller: Caller, arrival: Arrival): Pr
     duplicates,
     taking,
   };
+}
+
+/** The commit expects the serial that this size was read with, so no race gets past the quota. */
+function requireRoom(
+  { settings }: Index,
+  { project: name, files }: Arrival,
+  project: Project | undefined,
+  duplicates: Placement["duplicates"],
+): void {
+  const { projectBytes } = settings.limits;
+  if (projectBytes === undefined) return;
+  const held = project?.size ?? 0;
+  const adding = files
+    .filter(({ filename }) => !duplicates.has(filename))
+    .reduce((total, { size = 0 }) => total + size, 0);
+  if (adding === 0 || held + adding <= projectBytes) return;
+  throw new RegistryError(
+    "too_large",
+    `Project too large: ${name} holds ${held} bytes, and ${adding} more would pass its quota of ${projectBytes} bytes (limits.projectBytes). Delete old releases, or ask for a larger quota.`,
+  );
 }
 
 function findDuplicate(

@@ -1,0 +1,88 @@
+import * as Type from "@sinclair/typebox";
+import type { Static, TObject } from "@sinclair/typebox";
+import {
+  type RetentionFilter,
+  type RetentionReport,
+  type RetentionRule,
+  retentionRuleSchema,
+} from "../../schemas/retention.js";
+import { type Caller, HOST } from "../access/caller.js";
+import type { Deployment, Index } from "../kernel/deployment.js";
+import { optionError } from "../kernel/errors.js";
+import type { Feature } from "../kernel/feature.js";
+import type { Scheduler } from "../kernel/jobs.js";
+
+/** The rules of the `retention` option. They cover every index, and are for operators. */
+export interface RetentionOperations {
+  readonly retention: {
+    /** Lists the releases that a run would delete now. */
+    preview(filter?: RetentionFilter): Promise<RetentionReport>;
+    /** Deletes them now, without waiting for the daily run. */
+    apply(filter?: RetentionFilter): Promise<RetentionReport>;
+  };
+}
+
+const DAY_MS = 86_400_000;
+
+const lazy = (): Promise<typeof import("./lazy.js")> => import("./lazy.js");
+
+const options = {
+  retention: Type.Optional(
+    Type.Array(retentionRuleSchema, { description: "Which old releases are deleted each day." }),
+  ),
+};
+
+function start(
+  deployment: Deployment,
+  { retention: given = [] }: Static<TObject<typeof options>>,
+  { jobs }: { jobs: Scheduler },
+): { rules: readonly RetentionRule[] } {
+  given.forEach((rule, at) => checkRule(deployment, rule, `retention[${at}]`));
+  // What was checked must be what deletes, whatever the host does to its own object later.
+  const rules = structuredClone(given);
+  if (rules.length > 0) {
+    jobs.add({
+      name: "retention",
+      everyMs: DAY_MS,
+      run: async (signal) =>
+        (await lazy()).retain(deployment, HOST, rules, { apply: true, signal }),
+    });
+  }
+  return { rules };
+}
+
+function checkRule({ adapter, indexes }: Deployment, rule: RetentionRule, path: string): void {
+  if (adapter === undefined) {
+    throw optionError("retention needs storage that it can write to; put this one in sources");
+  }
+  if ((rule.olderThanDays ?? rule.keep) === undefined) {
+    throw optionError(`${path} needs olderThanDays, keep or both`);
+  }
+  const known = [...indexes.keys()];
+  for (const name of rule.indexes ?? known) {
+    const index = indexes.get(name);
+    if (index === undefined) {
+      throw optionError(`${path}.indexes names ${name}, but the indexes are ${known.join(", ")}`);
+    }
+    if (rule.versions.includes("all") && !index.isVolatile) {
+      throw optionError(
+        `${path}.versions has "all", but the index ${name} is not volatile. Name only volatile ones in ${path}.indexes`,
+      );
+    }
+  }
+}
+
+/** Deleting old releases by standing rules, once a day. */
+export const retention = {
+  options,
+  start,
+  operations(
+    { deployment }: Index,
+    caller: Caller,
+    { rules }: ReturnType<typeof start>,
+  ): RetentionOperations {
+    const run = (apply: boolean) => async (filter?: RetentionFilter) =>
+      (await lazy()).retain(deployment, caller, rules, { apply, filter });
+    return { retention: { preview: run(false), apply: run(true) } };
+  },
+} satisfies Feature;

@@ -1,0 +1,39 @@
+import * as Type from "@sinclair/typebox";
+import type { Static } from "@sinclair/typebox";
+import type { Lenient } from "../options/lenient.js";
+import type { PruneReport } from "./manage.js";
+import {
+  enumeration,
+  exactly,
+  indexNameSchema,
+  namePatternSchema,
+  projectNameSchema,
+} from "./parts.js";
+
+/** One rule of the `retention` option. */
+export const retentionRuleSchema = exactly({
+  indexes: Type.Optional(Type.Array(indexNameSchema, { minItems: 1 })),
+  projects: Type.Optional(Type.Array(namePatternSchema, { minItems: 1 })),
+  versions: Type.Array(enumeration(["dev", "pre", "local", "all"]), { minItems: 1 }),
+  olderThanDays: Type.Optional(Type.Number({ minimum: 0 })),
+  keep: Type.Optional(Type.Integer({ minimum: 0 })),
+});
+
+/** See {@link retentionRuleSchema}. */
+export type RetentionRule = Static<typeof retentionRuleSchema>;
+
+/** See {@link RetentionFilter}. */
+export const retentionFilterSchema = exactly({
+  index: Type.Optional(indexNameSchema),
+  project: Type.Optional(projectNameSchema),
+});
+
+/** Narrows a run of the retention rules to one index, one project, or both. */
+export type RetentionFilter = Lenient<Static<typeof retentionFilterSchema>>;
+
+/** The releases that the retention rules deleted or, in a preview, would delete. */
+export interface RetentionReport {
+  applied: boolean;
+  /** Each has its `index` when the registry has several. */
+  releases: (PruneReport["releases"][number] & { index?: string })[];
+}
