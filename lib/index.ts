@@ -38,6 +38,11 @@ export type { BackupReport } from "./registry/maintenance/format.js";
 export type { Progress, ProgressOptions } from "./registry/maintenance/progress.js";
 export type { VerifyOptions, VerifyReport } from "./registry/maintenance/verify.js";
 export type { RuleRequest } from "./registry/policy/rules.js";
+export type {
+  IndexImportReport,
+  IndexImportRequest,
+  IndexImportStep,
+} from "./registry/publishing/import/request.js";
 export type { Published } from "./registry/publishing/publish.js";
 export type { Distribution } from "./registry/publishing/publishing.js";
 export type {
@@ -65,6 +70,7 @@ export type { UserInfo } from "./schemas/login.js";
 export type { ObservationFilter, ObservationInfo } from "./schemas/observation.js";
 export type { Publisher, PublisherInput } from "./schemas/publisher.js";
 export type { WebhookInfo } from "./schemas/webhooks.js";
+export type { RetentionFilter, RetentionReport } from "./schemas/retention.js";
 export type { RuleInfo } from "./schemas/rules.js";
 
 // The storage contract, for those who write adapters.

@@ -54,6 +54,7 @@ export type { Progress } from "./maintenance/progress.js";
 export { requireNoUnfinishedRestore } from "./maintenance/restore-target.js";
 export type { VerifyReport } from "./maintenance/verify.js";
 export type { HoldForm } from "./publishing/admission.js";
+export type { IndexImportStep } from "./publishing/import/request.js";
 export type { Upload } from "./publishing/inspect.js";
 export { fileTooLarge, type SpooledFile } from "./publishing/spool.js";
 export { MintRefusal } from "./trust/publishers/job.js";

@@ -44,14 +44,18 @@ export function setYank(
 ): Promise<void> {
   return changeProject(index, caller, name, WHOLE, (project) => {
     const before = requireRelease(project.name, project.releases, spelledVersion);
-    if (before.yanked?.reason === yanked?.reason) return undefined;
+    // An import keeps the yanks of single files, and this is the only way to lift them.
+    const putFiles = project.files
+      .filter((file) => !yanked && file.yanked && file.release === before.key)
+      .map((file) => ({ ...file, yanked: undefined }));
+    if (before.yanked?.reason === yanked?.reason && putFiles.length === 0) return undefined;
     const after = { ...before, yanked };
     const { version } = after;
     const yanking: NewEvent = yanked
       ? projectEvents.yanked(project.name, { version, reason: yanked.reason })
       : projectEvents.unyanked(project.name, { version });
     const releases = project.releases.map((release) => (release === before ? after : release));
-    return { row: headlinesOf(releases), putReleases: [after], events: [yanking] };
+    return { row: headlinesOf(releases), putReleases: [after], putFiles, events: [yanking] };
   });
 }
 

@@ -92,6 +92,9 @@ export function commitFiles(
         ...added.map(({ filename, size = 0, digests: { sha256 = "" } }) =>
           projectEvents.published(name, { version: release.version, filename, size, sha256 }),
         ),
+        ...(!existing && release.yanked && from === undefined
+          ? [projectEvents.yanked(name, { version: release.version, ...release.yanked })]
+          : []),
         ...attested.map((file) => attachmentEvent(name, release, file)),
         ...(from !== undefined && added.length > 0
           ? [projectEvents.promoted(name, { version: release.version, from, filenames })]

@@ -7,7 +7,7 @@ import { isValidName, LONGEST_NAME, normalizeName } from "../../python/names.js"
 import { isValidRequirement, isValidSpecifierSet } from "../../python/requirements.js";
 import { parseVersion } from "../../python/version.js";
 import type { Limits } from "../../schemas/options.js";
-import type { ByteRange } from "../../storage/index.js";
+import type { ByteRange, Yank } from "../../storage/index.js";
 import { quote, RegistryError } from "../kernel/errors.js";
 import { giveWay } from "../kernel/slices.js";
 import type { SpooledFile } from "./spool.js";
@@ -31,6 +31,8 @@ export interface Upload {
   /** PEP 740 attestations, as the JSON text of an array. */
   readonly attestations?: string;
   readonly uploadedAt?: string;
+  /** From another index: the yank of its release, if that is new here, or of this file alone. */
+  readonly yanked?: { readonly release?: Yank; readonly file?: Yank };
 }
 
 /** An upload that is a sound distribution, whoever sent it. */

@@ -39,10 +39,14 @@ export async function publishUpload(
 ): Promise<Published> {
   const upload = await inspect(index.settings.limits, input);
   const { filename, name, attestations } = upload;
-  const [project, { digests }] = [name.project, upload.file];
+  const [project, { digests, size }] = [name.project, upload.file];
 
   // The commit decides again. Deciding now spares storing a file that would be refused.
-  const arrival = { project, releaseKey: name.version.canonical, files: [{ filename, digests }] };
+  const arrival = {
+    project,
+    releaseKey: name.version.canonical,
+    files: [{ filename, digests, size }],
+  };
   const placement = await decide(index, caller, arrival);
   const duplicate = placement.duplicates.get(filename);
   const subject = { project, filename, sha256: digests.sha256 };
@@ -94,6 +98,7 @@ function describeRelease(upload: InspectedUpload): { row: ReleaseRow; details: B
     createdAt: uploadedAt ?? timestamp(),
     summary: metadata.summary?.slice(0, LONGEST_SUMMARY),
     requiresPython: metadata.requiresPython,
+    ...(upload.yanked?.release && { yanked: upload.yanked.release }),
   };
   return { row: structuredClone(row), details: Buffer.from(JSON.stringify(metadata)) };
 }
@@ -120,6 +125,7 @@ async function storeFile(
     uploadedBy: actor ?? undefined,
     requiresPython: upload.requiresPython,
     comment: upload.comment,
+    ...(upload.yanked?.file && { yanked: upload.yanked.file }),
     blob,
     coreMetadata,
     signature,

@@ -9,6 +9,7 @@ import { storedTime, type Time } from "../kernel/times.js";
 import type { Verification } from "../trust/provenance/provenance.js";
 import { UploadSlots } from "./admission.js";
 import type { BeforePublish } from "./host-check.js";
+import type { IndexImportReport, IndexImportRequest } from "./import/request.js";
 import type { Upload } from "./inspect.js";
 import { promote } from "./promote.js";
 import { type Published, publishUpload } from "./publish.js";
@@ -37,6 +38,11 @@ export interface PublishingOperations {
    * uploaders and provenance. It needs the right to publish there. Doing it again changes nothing.
    */
   promote(project: string, version: string, request: { to: string }): Promise<Promotion>;
+  /**
+   * Copies another simple index, with its upload times, yanks and owners. A file that cannot be
+   * taken is in the report, and the others go on. Doing it again fetches only what is missing.
+   */
+  importIndex(request: IndexImportRequest): Promise<IndexImportReport>;
 }
 
 /** What one deployment's uploads share. */
@@ -69,6 +75,8 @@ export const publishing = {
       uploads.slots.admit(caller, () =>
         promote(index, caller, uploads, { project, version, request }),
       ),
+    importIndex: async (request) =>
+      (await import("./import/lazy.js")).importIndex(index, caller, uploads, request),
   }),
 } satisfies Feature;
 

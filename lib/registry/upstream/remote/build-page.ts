@@ -105,7 +105,7 @@ function hashlessKeys(page: Page | undefined): Map<string, string | undefined> {
 }
 
 /** An index that merges several may list a file twice, and only once with a hash. */
-function preferHashed(links: readonly Link[]): readonly Link[] {
+export function preferHashed(links: readonly Link[]): readonly Link[] {
   const isHashed = ({ hashes }: Link): boolean => Object.keys(hashes).length > 0;
   if (links.every(isHashed)) return links;
   const hashed = new Set(links.filter(isHashed).map(({ filename }) => filename));
@@ -123,7 +123,8 @@ function distributionOf(project: string, { filename, url }: Link): DistributionN
   return tryParseFilename(filename.replace(OLD_SDIST_EXTENSION, ".tar.gz"), project);
 }
 
-function parseTime(text = ""): string | undefined {
+/** A time from a page in the form that storage keeps, if it is one. */
+export function parseTime(text = ""): string | undefined {
   // PyPI writes the form that we keep. No month is too short for these days.
   if (/^\d{4}-(0[1-9]|1[0-2])-(0[1-9]|1\d|2[0-8])T([01]\d|2[0-3])(:[0-5]\d){2}\.\d{6}Z$/.test(text))
     return text;

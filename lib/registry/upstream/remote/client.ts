@@ -52,6 +52,11 @@ export class UpstreamClient {
     }, request.isAbandoned);
   }
 
+  /** How much longer a 429 has asked us to wait, or 0. */
+  get pauseMs(): number {
+    return this.#destinations.pauseMs;
+  }
+
   /** Breaks off whatever is under way. */
   async close(): Promise<void> {
     this.#closed = true;

@@ -8,7 +8,7 @@ export class Destinations {
   readonly #pausedUntil = new Map<string, number>();
 
   /** In an origin, `*.` stands for any subdomains. */
-  constructor(private readonly origins: ReadonlySet<string>) {}
+  constructor(private readonly origins: Pick<ReadonlySet<string>, "has">) {}
 
   /** Throws unless a request may go there now. */
   check(url: URL): void {
@@ -27,6 +27,11 @@ export class Destinations {
     const now = Date.now();
     const until = retryTime(retryAfter);
     if (until > now) this.#pausedUntil.set(origin, Math.min(until, now + LONGEST_PAUSE_MS));
+  }
+
+  /** How long it is until every wait is over. */
+  get pauseMs(): number {
+    return Math.max(0, Math.max(...this.#pausedUntil.values()) - Date.now());
   }
 
   #allows({ origin, protocol, host }: URL): boolean {

@@ -24,25 +24,45 @@ export interface Sink {
   readonly isAbandoned?: () => boolean;
 }
 
+type ReadFile<Result> = (
+  chunks: AsyncIterable<Buffer>,
+  validators: Validators,
+  offersRanges: boolean,
+) => Promise<Result>;
+
 /** Enough to tell an archive from a page, and so little that a slow file is not held up. */
 const SIGNATURE_BYTES = 8;
 
 /** Fetches a file chunk by chunk, and resolves once it has passed its checks. */
-export async function download(
+export function download(
   client: UpstreamClient,
   settings: UpstreamSettings,
   remote: RemoteFile,
   { begin, append, isAbandoned }: Sink,
 ): Promise<void> {
+  const read: ReadFile<void> = async (chunks, validators, offersRanges) => {
+    begin(validators, offersRanges);
+    for await (const chunk of chunks) await append(chunk);
+  };
+  return readDownload(client, settings, remote, read, isAbandoned);
+}
+
+/** The same for a reader that pulls. The chunks end in an error unless the file passes its checks. */
+export async function readDownload<Result>(
+  client: UpstreamClient,
+  settings: UpstreamSettings,
+  remote: RemoteFile,
+  read: ReadFile<Result>,
+  isAbandoned?: () => boolean,
+): Promise<Result> {
   const sizeLimit = remote.metadataOf ? "pageBytes" : "fileBytes";
   if ((remote.size ?? 0) > settings[sizeLimit]) {
     throw upstreamFailed(`lists ${remote.filename} as larger than upstream.${sizeLimit}`);
   }
-  await client.get({ ...requestFor(remote), sizeLimit, isAbandoned }, async (response) => {
+  return client.get({ ...requestFor(remote), sizeLimit, isAbandoned }, async (response) => {
     if (response.status !== 200) throw unexpectedStatus(response, remote.filename);
-    const chunks = await genuineBody(response, remote);
-    begin(validatorsOf(response), response.header("accept-ranges") === "bytes");
-    for await (const chunk of verified(chunks, remote)) await append(chunk);
+    const chunks = verified(await genuineBody(response, remote), remote);
+    return read(chunks, validatorsOf(response), response.header("accept-ranges") === "bytes");
   });
 }
 

@@ -36,7 +36,8 @@ export interface Answer {
 export const PAGE_PREFIX = "page/";
 export const DOCUMENT_PREFIX = "json/";
 
-const SIMPLE_TYPES =
+/** What a request for a page of the simple API accepts. */
+export const SIMPLE_TYPES =
   "application/vnd.pypi.simple.v1+json, application/vnd.pypi.simple.v1+html;q=0.2, text/html;q=0.1";
 
 /** A project's page in the simple API. */
@@ -94,8 +95,15 @@ export function namesProject({ pathname }: URL, project: string): boolean {
   return candidates.some((segment) => normalizeName(unescape(segment)) === project);
 }
 
-async function parseListing({ contentType, text, url }: Answer): Promise<Listing> {
-  if (/[/+]json\s*(;|$)/i.test(contentType)) return parseJsonListing(text, url);
+/** Whether an answer says that it is JSON. */
+export function isJson({ contentType }: Answer): boolean {
+  return /[/+]json\s*(;|$)/i.test(contentType);
+}
+
+/** Reads a page in whichever form it has. */
+export async function parseListing(answer: Answer): Promise<Listing> {
+  const { contentType, text, url } = answer;
+  if (isJson(answer)) return parseJsonListing(text, url);
   if (/[/+]html\s*(;|$)/i.test(contentType)) return parseHtmlListing(text, url);
   throw upstreamFailed("sent a page whose Content-Type is neither HTML nor JSON");
 }

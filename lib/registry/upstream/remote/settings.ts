@@ -17,7 +17,7 @@ export interface UpstreamSettings {
   /** Gives the `Authorization` header, if there is one. */
   readonly readCredentials: () => Promise<string | undefined>;
   /** Every origin that may be contacted. `*.` stands for any subdomains. */
-  readonly origins: ReadonlySet<string>;
+  readonly origins: Pick<ReadonlySet<string>, "has">;
   /** Every status by which it says that it has no such project. */
   readonly notFoundStatuses: ReadonlySet<number>;
   readonly revalidateMs: number;

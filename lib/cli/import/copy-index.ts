@@ -1,0 +1,43 @@
+import type { IndexImportStep, Operations } from "../../registry/index.js";
+import { RegistryError } from "../../registry/index.js";
+import { UsageError } from "../failure.js";
+import { note } from "../output.js";
+
+/** The flags that only an import from a URL has. */
+export interface UrlFlags {
+  project?: string[];
+  credentialsFile?: string;
+  allowHttp?: boolean;
+  skipOwners?: boolean;
+}
+
+/** Copies a running index, with a line for each file, and then repeats what was left out. */
+export async function copyIndex(
+  operations: Operations,
+  url: string,
+  { project: projects, credentialsFile, allowHttp, skipOwners }: UrlFlags,
+): ReturnType<Operations["importIndex"]> {
+  const password = process.env.EXPRESS_PYPI_IMPORT_PASSWORD?.trim() || undefined;
+  const request = { url, password, credentialsFile, allowHttp, projects, skipOwners };
+  const onProgress = (step: IndexImportStep): void => note(`${placeOf(step)} ${describe(step)}`);
+  const report = await operations.importIndex({ ...request, onProgress }).catch(asUsageError);
+  const leftOut = report.notes.filter(({ outcome }) => outcome !== "imported");
+  if (leftOut.length > 0) note("Left out:");
+  for (const each of leftOut) note(`  ${describe(each)}`);
+  return report;
+}
+
+function placeOf({ projects, files }: IndexImportStep): string {
+  const within = files.total > 0 ? `, file ${files.done}/${files.total}` : "";
+  return `[${projects.done}/${projects.total} projects${within}]`;
+}
+
+function describe(step: Omit<IndexImportStep, "projects" | "files">): string {
+  const { outcome, project, filename, reason } = step;
+  return `${outcome} ${project}${filename ? `/${filename}` : ""}${reason ? `: ${reason}` : ""}`;
+}
+
+function asUsageError(error: unknown): never {
+  const isMisuse = error instanceof RegistryError && error.code === "invalid_request";
+  throw isMisuse ? new UsageError(error.message) : error;
+}

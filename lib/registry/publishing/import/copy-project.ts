@@ -1,0 +1,89 @@
+import pLimit from "p-limit";
+import type { Project } from "../../../storage/index.js";
+import { requirePermission } from "../../access/permissions.js";
+import { adapterOf } from "../../kernel/deployment.js";
+import { giveWay } from "../../kernel/slices.js";
+import type { Listing } from "../../upstream/remote/links.js";
+import { compared, copyFile, hasEnded, type Move } from "./copy-file.js";
+import { reasonFor } from "./failures.js";
+import { completed, ownershipIn, readDocument } from "./json-api.js";
+import { type FileNote, type Offer, offersIn } from "./offers.js";
+import type { IndexImportStep } from "./request.js";
+import { takeOwners, takeStatus, takeYanks } from "./standing.js";
+
+/** Hears of a note, with how many of the project's files are settled. */
+export type Tell = (note: FileNote, files: IndexImportStep["files"]) => void;
+
+const FILES_AT_ONCE = 4;
+
+/** Copies the files of one project that are not here yet, and then what else is known of it. */
+export async function copyProject(
+  move: Move,
+  project: string,
+  listing: Listing,
+  tell: Tell,
+): Promise<void> {
+  const files = { done: 0, total: listing.links.length };
+  const warn = (reason: string, filename?: string): void =>
+    tell({ outcome: "warning", filename, reason }, { ...files });
+  const settle = (note: FileNote): void => tell(note, { ...files, done: (files.done += 1) });
+
+  const document = await readDocument(move.old, project).catch((error: unknown) => {
+    warn(`Its owners could not be read. ${reasonFor(error)}`);
+    return undefined;
+  });
+  const { offers, leftOut } = offersIn(project, completed(listing.links, document));
+  files.total = offers.length + leftOut.length;
+  leftOut.forEach(settle);
+  if (offers.length === 0) {
+    // A sign-in page can come with a 200 too, but it has other links and names no API version.
+    const isPlainlyEmpty = listing.apiVersion !== undefined || listing.links.length === 0;
+    const reason = "Its page lists no wheel or sdist that can be taken.";
+    return tell({ outcome: isPlainlyEmpty ? "skipped" : "refused", reason }, files);
+  }
+
+  const before = await readOwn(move, project);
+  const here = await copyFiles(move, project, offers, before, settle);
+  if (here.length === 0 || move.outage) return;
+  const attempt = (what: string, step: Promise<unknown>): Promise<unknown> =>
+    step.catch((error: unknown) => warn(`${what} not taken. ${reasonFor(error)}`));
+  if (before) await attempt("Its yanks were", takeYanks(move, before, here, warn));
+  if (!move.skipOwners) {
+    await attempt("Its owners were", takeOwners(move, project, ownershipIn(document)));
+  }
+  const isComplete = here.length === offers.length;
+  await attempt("Its status was", takeStatus(move, project, listing, isComplete));
+}
+
+async function readOwn({ index, caller }: Move, name: string): Promise<Project | undefined> {
+  const stored = await adapterOf(index).getProject(name);
+  if (stored === undefined || stored.deleted) return undefined;
+  await requirePermission(index, caller, "publish", stored);
+  return stored;
+}
+
+/** Fetches a few at once but publishes in order, so every run ends alike. It gives those now here. */
+async function copyFiles(
+  move: Move,
+  project: string,
+  offers: readonly Offer[],
+  before: Project | undefined,
+  settle: (note: FileNote) => void,
+): Promise<Offer[]> {
+  const stored = new Map(before?.files.map((file) => [file.filename, file]));
+  const here: Offer[] = [];
+  async function copy(offer: Offer, turn: Promise<void>): Promise<void> {
+    await giveWay();
+    if (hasEnded(move)) return;
+    const twin = stored.get(offer.filename);
+    const note = twin ? compared(offer, twin) : await copyFile(move, project, offer, turn);
+    await turn;
+    if (note.outcome === "imported" || note.outcome === "unchanged") here.push(offer);
+    settle({ ...note, filename: offer.filename });
+  }
+  let last = Promise.resolve();
+  await pLimit(FILES_AT_ONCE).map(offers, (offer) => {
+    return (last = copy(offer, last).catch((error: Error) => void (move.outage ??= error)));
+  });
+  return here;
+}

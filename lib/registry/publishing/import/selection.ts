@@ -1,0 +1,93 @@
+import { normalizeName } from "../../../python/names.js";
+import { compareText } from "../../../python/version.js";
+import { RegistryError } from "../../kernel/errors.js";
+import { nameMatcher } from "../../kernel/name-patterns.js";
+import { upstreamFailed } from "../../upstream/remote/failures.js";
+import type { Listing } from "../../upstream/remote/links.js";
+import { parseListing, SIMPLE_TYPES } from "../../upstream/remote/resources.js";
+import { isSilence, reasonFor } from "./failures.js";
+import type { OldIndex } from "./old-index.js";
+import { type Places, type ProjectList, readProjectList } from "./project-list.js";
+import type { ImportNote } from "./request.js";
+
+/** A copied name is private from then on, so PyPI must not be copied by mistake. */
+const MOST_UNNAMED = 20_000;
+
+/** The projects of the old index that are wanted, and their pages. */
+export class Selection {
+  #list: Promise<ProjectList> | undefined;
+
+  constructor(
+    private readonly old: OldIndex,
+    private readonly patterns: readonly string[] | undefined,
+  ) {}
+
+  /** Whole names need no list of projects, which CodeArtifact lacks and a mirror is slow to give. */
+  async names(): Promise<{ names: string[]; leftOut: ImportNote[] }> {
+    const { patterns = ["*"] } = this;
+    const exact = patterns.filter((text) => !text.includes("*")).map(normalizeName);
+    const globs = patterns.filter((text) => text.includes("*"));
+    if (globs.length === 0) return { names: [...new Set(exact)], leftOut: [] };
+
+    const { projects, strays } = await this.#readList().catch((error: unknown) => {
+      const hint = isSilence(error)
+        ? ""
+        : " Give the address that pip has, which usually ends in /simple/. If the index has no list of projects, give each one's whole name with --project (projects).";
+      throw new RegistryError("upstream_failed", reasonFor(error) + hint);
+    });
+    if (this.patterns === undefined && projects.size > MOST_UNNAMED) {
+      throw new RegistryError(
+        "conflict",
+        `The old index lists ${projects.size} projects, so it probably shows a mirror of PyPI too. Choose yours with --project (projects), or give the pattern * to copy them all.`,
+      );
+    }
+    const listed = [...projects.keys()];
+    const unmatched = (this.patterns ? globs : []).filter(
+      (one) => !listed.some(nameMatcher([one])),
+    );
+    const note = (outcome: ImportNote["outcome"], reason: string) => (project: string) => ({
+      outcome,
+      project,
+      reason,
+    });
+    return {
+      names: [...new Set([...exact, ...listed.filter(nameMatcher(globs))])].sort(compareText),
+      leftOut: [
+        ...unmatched.map(note("refused", "No project of the old index matches this pattern.")),
+        ...(this.patterns ? [] : strays).map(
+          note("skipped", "It is not a project, wheel or sdist."),
+        ),
+      ],
+    };
+  }
+
+  /** All that the old index lists for a project. */
+  async listing(name: string): Promise<Listing> {
+    const usual = { pages: new Set([`${this.old.settings.simpleUrl.href}${name}/`]), links: [] };
+    const listed = async (list?: Promise<ProjectList>): Promise<Places | undefined> =>
+      (await list?.catch(() => undefined))?.projects.get(name);
+    const known = await listed(this.#list);
+    let listing = await this.#read(name, known ?? usual);
+    // A folder of static files may spell the name in another way, which only the root tells.
+    if (!listing && !known) listing = await this.#read(name, await listed(this.#readList()));
+    if (listing) return listing;
+    throw upstreamFailed("has no page for this project");
+  }
+
+  async #read(name: string, places: Places | undefined): Promise<Listing | undefined> {
+    const parts: Listing[] = places?.links.length ? [{ links: places.links }] : [];
+    for (const url of places?.pages ?? []) {
+      const answer = await this.old.page(url, SIMPLE_TYPES, name);
+      if (answer) parts.unshift(await parseListing(answer));
+    }
+    return parts[0] && { ...parts[0], links: parts.flatMap(({ links }) => links) };
+  }
+
+  #readList(): Promise<ProjectList> {
+    const { old } = this;
+    return (this.#list ??= old.page(old.settings.simpleUrl.href, SIMPLE_TYPES).then((answer) => {
+      if (answer) return readProjectList(answer);
+      throw upstreamFailed("has no list of projects at this address");
+    }));
+  }
+}
