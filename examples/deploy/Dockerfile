@@ -27,6 +27,6 @@ ENV PATH=/app/node_modules/.bin:$PATH \
     EXPRESS_PYPI_READ=authenticated
 VOLUME /data
 EXPOSE 8080
-HEALTHCHECK CMD ["node", "-e", "fetch('http://127.0.0.1:8080/_/health').then(({ ok }) => process.exit(ok ? 0 : 1))"]
+HEALTHCHECK CMD ["node", "-e", "fetch('http://127.0.0.1:' + (process.env.EXPRESS_PYPI_PORT || 8080) + '/_/health').then(({ ok }) => process.exit(ok ? 0 : 1))"]
 ENTRYPOINT ["express-pypi"]
 CMD ["serve"]

@@ -31,7 +31,7 @@ async function serveWithTwo(data, ...flags) {
 
 const downloadsIn = (rows) => rows.reduce((sum, { count }) => sum + count, 0);
 
-test("workers share a new index and a free port, show metrics for all, and are replaced", async () => {
+test("workers share a new index and a free port, show metrics for all, and are replaced or killed", async () => {
   const { data, open } = await scratch();
   const server = await serveWithTwo(data, "--metrics");
   await open(["demo 1.0"]);
@@ -59,8 +59,26 @@ test("workers share a new index and a free port, show metrics for all, and are r
 
   const taken = ["serve", "--data", data, "--workers", "2", "--port", new URL(server.url).port];
   expectError(await runInProcess(taken), 1, "in use: give another --port");
-  const { code, stdout, stderr } = await server.stop();
-  expect({ code, stdout }).toEqual({ code: 0, stdout: `Listening on ${server.url}\n` });
+
+  // A stuck worker is left out of the metrics, and is killed when a second signal ends the wait.
+  const agent = new http.Agent({ keepAlive: true });
+  onTestFinished(() => agent.destroy());
+  const scrape = () => supertest(server.url).get("/_/metrics").agent(agent).expect(200);
+  await supertest(server.url).get("/stats/").agent(agent).expect(200);
+  const answering = () => server.log().find(({ path }) => path === "/stats/")?.pid;
+  await eventually(answering).toBeDefined();
+  const stuck = (await server.workers()).find((pid) => pid !== answering());
+  process.kill(stuck, "SIGSTOP");
+  let isStuck = true;
+  onTestFinished(() => void (isStuck && process.kill(stuck, "SIGKILL")));
+
+  expect((await scrape()).text.match(/^process_start_time_seconds/gm)).toHaveLength(1);
+
+  const signalling = setInterval(() => server.stop(), 100);
+  const { code, stdout, stderr } = await server.exited.finally(() => clearInterval(signalling));
+  isStuck = false;
+  expect(server.log().at(-1)).toMatchObject({ msg: "a worker did not stop cleanly" });
+  expect({ code, stdout }).toEqual({ code: 1, stdout: `Listening on ${server.url}\n` });
   expect(stderr.match(/Nothing has been published/g)).toHaveLength(1);
 });
 
@@ -118,27 +136,4 @@ test("a worker that cannot start is tried ever more slowly, and at first stops t
 
   const args = ["serve", "--data", data, "--config", config, "--workers", "2", "--port", "0"];
   expectError(await runCommand(args, { cwd: folder }), 1, "A worker ended with exit code 7.");
-});
-
-test("a stuck worker is left out of the metrics, and killed when the wait is ended", async () => {
-  const { data } = await scratch();
-  const server = await serveWithTwo(data, "--metrics");
-  const agent = new http.Agent({ keepAlive: true });
-  onTestFinished(() => agent.destroy());
-  const scrape = () => supertest(server.url).get("/_/metrics").agent(agent).expect(200);
-  await scrape();
-  const answering = () => server.log().find(({ msg }) => msg === "request")?.pid;
-  await eventually(answering).toBeDefined();
-  const stuck = (await server.workers()).find((pid) => pid !== answering());
-  process.kill(stuck, "SIGSTOP");
-  let isStuck = true;
-  onTestFinished(() => void (isStuck && process.kill(stuck, "SIGKILL")));
-
-  expect((await scrape()).text.match(/^process_start_time_seconds/gm)).toHaveLength(1);
-
-  const signalling = setInterval(() => server.stop(), 100);
-  const { code } = await server.exited.finally(() => clearInterval(signalling));
-  isStuck = false;
-  expect(server.log().at(-1)).toMatchObject({ msg: "a worker did not stop cleanly" });
-  expect(code).toBe(1);
 });
