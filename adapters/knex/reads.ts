@@ -97,7 +97,7 @@ export function createReads({ tables }: Schema, run: Select): Reads {
     toProject(await select(sql.release, [name, name, key, name, key]));
 
   /** The pages are from one moment if the serial is the same before and after them. */
-  async function getLargeProject(name: string): Promise<Project | undefined> {
+  async function getLargeProject(name: string, piecemeal: boolean): Promise<Project | undefined> {
     for (let attempt = 1; attempt <= MOST_PAGED_READS; attempt += 1) {
       const before = await getRelease(name, ABOVE_ALL_CHARACTERS);
       const [allReleases, allFiles] = await Promise.all([
@@ -105,7 +105,7 @@ export function createReads({ tables }: Schema, run: Select): Reads {
         filesInPages(name),
       ]);
       const after = await getRelease(name, ABOVE_ALL_CHARACTERS);
-      if (after?.serial === before?.serial)
+      if (piecemeal ? after?.id === before?.id : after?.serial === before?.serial)
         return after && { ...after, releases: allReleases, files: allFiles };
     }
     return toProject(await select(sql.project, [name, name, name]));
@@ -114,11 +114,11 @@ export function createReads({ tables }: Schema, run: Select): Reads {
   return {
     listProjects: () => inPages(sql.projects, [], "name", toProjectRow),
 
-    async getProject(name, { release } = {}) {
+    async getProject(name, { release, piecemeal = false } = {}) {
       if (release !== undefined)
         return getRelease(name, POSSIBLE_KEY.test(release) ? release : ABOVE_ALL_CHARACTERS);
       const rows = await select(sql.smallProject, [name, name, name, PAGE_ROWS]);
-      return rows.length < PAGE_ROWS ? toProject(rows) : getLargeProject(name);
+      return rows.length < PAGE_ROWS ? toProject(rows) : getLargeProject(name, piecemeal);
     },
 
     async getRecord({ kind, id }) {

@@ -10,6 +10,11 @@ export interface ProjectQuery {
   readonly release?: string;
   /** Asks a source that would wait for background work, such as hashing, to answer at once. */
   readonly hurry?: boolean;
+  /**
+   * The caller learns from the journal what changed during the read, so the releases and files of a
+   * large project may be from different moments. An adapter may ignore it.
+   */
+  readonly piecemeal?: boolean;
 }
 
 /**

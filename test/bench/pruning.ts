@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { runCommand } from "../support/command.js";
-import { exchange, prepareUpload, upload } from "./client.js";
+import { exchange, get, prepareUpload, upload } from "./client.js";
 import { wheelOf } from "./corpus.js";
 import { inRounds } from "./cost.js";
 import { fill } from "./fill.js";
@@ -33,7 +33,7 @@ export async function pruning(run) {
     const rounds = await inRounds(run, () => measure(prune));
     for (const [at, lane] of Object.keys(LANES).entries()) {
       const ratio = ratioOf(rounds.map(({ pruning, atRest }) => [pruning[at], atRest[at]]));
-      reportRatio(`prune ${way}: upload to ${lane}`, ratio, { atMost: 15 }, "ms");
+      reportRatio(`prune ${way}: upload to ${lane}`, ratio, { atMost: 5 }, "ms");
     }
     report(`prune ${way}: seconds`, median(rounds.map(({ pruneMs }) => pruneMs)) / 1000, "");
   }
@@ -51,10 +51,17 @@ async function measure(prune) {
     const pruning = await slowestUploads(index, done);
     const deleted = JSON.parse(answer || "{}").releases?.reduce((sum, { files }) => sum + files, 0);
     if (deleted !== FILES) throw new Error(`The prune did not delete all: ${answer.slice(0, 200)}`);
+    await checkWhatIsLeft(index);
     return { atRest, pruning, pruneMs: await done };
   } finally {
     await index.stop();
   }
+}
+
+async function checkWhatIsLeft({ url, auth }) {
+  const { size, releases } = JSON.parse((await get(`${url}/manage/projects/nightly`, auth)).body);
+  const sum = releases.flatMap(({ files }) => files).reduce((total, file) => total + file.size, 0);
+  if (size !== sum) throw new Error(`The project counts ${size} bytes, and its files ${sum}.`);
 }
 
 /** Uploads to each lane's project until some work is done. */

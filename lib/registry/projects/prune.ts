@@ -18,7 +18,7 @@ import { type Selection, staleReleases } from "./stale-releases.js";
 /** How to go through projects. Without `apply` nothing is deleted. */
 export interface Pruning extends Pick<DeletionPlan, "reason" | "signal"> {
   readonly apply: boolean;
-  selectionsFor(project: string): readonly Selection[];
+  readonly selectionsFor: (project: string) => readonly Selection[];
 }
 
 type Pruned = PruneReport["releases"];
@@ -69,7 +69,7 @@ async function pruneProject(
   sparesQuarantined = false,
 ): Promise<Pruned> {
   const position = await adapterOf(index).lastPosition();
-  const project = await readStored(index, caller, name);
+  const project = await readStored(index, caller, name, { piecemeal: true });
   await requirePermission(index, caller, "manage", project);
   if (sparesQuarantined && isQuarantined(project)) return [];
   const stale = await staleReleases(project, selectionsFor(name));

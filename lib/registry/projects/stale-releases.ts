@@ -5,7 +5,7 @@ import { inSlices, sortInSlices } from "../kernel/slices.js";
 
 /** Which releases may go. One goes only if neither `keep` nor `olderThanDays` spares it. */
 export interface Selection {
-  covers(version: Version): boolean;
+  readonly covers: (version: Version) => boolean;
   readonly keep?: number | undefined;
   readonly olderThanDays?: number | undefined;
 }

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { memoryAdapter } from "../../../adapters/memory/index.js";
+import { checkAddress } from "../../../lib/registry/publishing/import/failures.js";
 import { startIndex } from "../../support/start-index.js";
 import { startFakeIndex } from "../upstream/fake-index.js";
 import { linesOf, newHome, wheel } from "./support.js";
@@ -63,6 +64,21 @@ test("it stops when the old index dies, and the next run fetches only what is mi
   expect(report).toMatchObject({ imported: 30 - had.length, unchanged: had.length, refused: 0 });
   expect(had.length).toBeGreaterThanOrEqual(5);
   expect(old.paths().filter((path) => had.includes(path))).toEqual([]);
+});
+
+test("links to a host that is gone cost only those files", async () => {
+  const [old, gone] = [await startFakeIndex(), await startFakeIndex()];
+  gone.answerAll((request) => request.socket.destroy());
+  const lost = many(18).map((file) => ({ ...file, url: gone.origin + pathOf(file) }));
+  old.offer("demo", [...lost, wheel("19")]);
+
+  expect(await newHome().move(old.url, DEMO)).toMatchObject({ imported: 1, refused: 18 });
+});
+
+test("plain http to another machine needs allowHttp", () => {
+  const url = "http://ada:s3cret@old.example/simple/";
+  expect(() => checkAddress({ url })).toThrow(/^http:..old.example is plain http.*--allow-http/);
+  expect(checkAddress({ url, allowHttp: true }).host).toBe("old.example");
 });
 
 test("an outage of our own storage ends it, instead of refusing every file", async () => {

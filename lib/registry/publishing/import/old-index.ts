@@ -54,10 +54,12 @@ export class OldIndex {
     const { simpleUrl, notFoundStatuses } = this.settings;
     const mayFollow = (target: URL): boolean => {
       if (target.origin === simpleUrl.origin) return !project || namesProject(target, project);
-      throw upstreamFailed(`redirected to ${target.origin}, and pages are read only from its own`);
+      throw upstreamFailed(
+        `redirected to ${target.origin}, but pages are read only from the origin that you gave`,
+      );
     };
     const request = { url: new URL(url), headers: { accept }, mayFollow };
-    return this.#patiently(() =>
+    return this.#patiently(url, () =>
       this.#client.get({ ...request, kind: "page", sizeLimit: "pageBytes" }, async (response) => {
         const { status, header, body } = response;
         if (notFoundStatuses.has(status)) return undefined;
@@ -72,7 +74,7 @@ export class OldIndex {
   async file(remote: RemoteFile, spool: Spool): Promise<SpooledFile & { modifiedAt?: string }> {
     let hasBegun = false;
     const fetchFile = (): Promise<SpooledFile & { modifiedAt?: string }> =>
-      this.#patiently(() =>
+      this.#patiently(remote.url, () =>
         readDownload(this.#client, this.settings, remote, async (chunks, { lastModified }) => {
           hasBegun = true;
           return { ...(await spool.write(chunks)), modifiedAt: lastModified };
@@ -89,14 +91,16 @@ export class OldIndex {
   }
 
   /** Waits as long as a 429 asks, and then tries again. */
-  async #patiently<Result>(ask: () => Promise<Result>): Promise<Result> {
+  async #patiently<Result>(url: string, ask: () => Promise<Result>): Promise<Result> {
+    // Links to a host that is long gone must not end every run at the same place.
+    const isOwn = new URL(url).origin === this.settings.simpleUrl.origin;
     for (let pauses = 0; ; pauses += 1) {
       try {
         const result = await ask();
         this.#silences = 0;
         return result;
       } catch (error) {
-        this.#silences = isSilence(error) ? this.#silences + 1 : 0;
+        this.#silences = isOwn && isSilence(error) ? this.#silences + 1 : 0;
         const waitMs = error instanceof StorageError ? this.#client.pauseMs : 0;
         if (waitMs === 0 || pauses === MOST_PAUSES) throw error;
         await sleep(waitMs);

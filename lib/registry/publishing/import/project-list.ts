@@ -39,14 +39,15 @@ export async function readProjectList(answer: Answer): Promise<ProjectList> {
   }
   const { links, apiVersion } = await parseListing(answer);
   const children = links.map((link) => ({ link, ...childOf(root, link) }));
+  const listsFiles = links.some(projectOf);
   // Artifactory and devpi leave the slash off. Where folders have one, a link without it is a file.
-  const marksFolders = children.some(({ link, isFolder }) => isFolder || projectOf(link));
+  const marksFolders = listsFiles || children.some(({ isFolder }) => isFolder);
   for (const { link, segment, isFolder, page = "" } of children) {
     const project = projectOf(link);
     if (project) placesOf(project).links.push(link);
     else if (segment && (isFolder || !marksFolders))
       addPage(unescape(segment), `${segment}/${page}`);
-    else if (segment) list.strays.push(unescape(segment));
+    else if (link.filename && (segment || listsFiles)) list.strays.push(link.filename);
   }
   // A sign-in page can come with a 200, and must not pass for an empty index.
   if (list.projects.size > 0 || apiVersion !== undefined) return list;

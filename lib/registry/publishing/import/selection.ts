@@ -71,7 +71,10 @@ export class Selection {
     // A folder of static files may spell the name in another way, which only the root tells.
     if (!listing && !known) listing = await this.#read(name, await listed(this.#readList()));
     if (listing) return listing;
-    throw upstreamFailed("has no page for this project");
+    // devpi lets pip leave out +simple/, and nobody else.
+    const isUsual = this.old.settings.simpleUrl.pathname.endsWith("simple/");
+    const hint = isUsual ? "" : ". The address may lack /simple/, or /+simple/ for devpi";
+    throw upstreamFailed(`has no page for this project${hint}`);
   }
 
   async #read(name: string, places: Places | undefined): Promise<Listing | undefined> {
