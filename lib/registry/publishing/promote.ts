@@ -1,7 +1,6 @@
-import { type Promotion, promotionRequestSchema } from "../../schemas/indexes.js";
+import type { Promotion } from "../../schemas/indexes.js";
 import type { FileRow } from "../../storage/index.js";
 import type { Caller } from "../access/caller.js";
-import { requireWriter } from "../access/permissions.js";
 import { Catalog } from "../catalog/catalog.js";
 import { HeldBack } from "../catalog/held-back.js";
 import { releaseNotFound } from "../catalog/lookup.js";
@@ -9,23 +8,20 @@ import { keepersOf } from "../catalog/private-names.js";
 import { isQuarantined, type ProjectView } from "../catalog/project-view.js";
 import { blockOf } from "../catalog/screening.js";
 import { type Index, indexNamed } from "../kernel/deployment.js";
-import { inputCheck, RegistryError } from "../kernel/errors.js";
+import { RegistryError } from "../kernel/errors.js";
 import { NewBlobs } from "../projects/blobs.js";
 import { commitFiles } from "./commit.js";
 import { decide } from "./decide.js";
 import { type Original, type PromotionTools, ReleaseCopy } from "./release-copy.js";
-
-const checkRequest = inputCheck("promotion", promotionRequestSchema);
 
 /** Copies a release to another index, where all its files appear in one commit. */
 export async function promote(
   from: Index,
   caller: Caller,
   tools: PromotionTools,
-  wanted: { project: string; version: string; request: unknown },
+  wanted: { project: string; version: string; to: string },
 ): Promise<Promotion> {
-  requireWriter(caller);
-  const to = indexNamed(from.deployment, checkRequest(wanted.request).to, "invalid_request");
+  const to = indexNamed(from.deployment, wanted.to, "invalid_request");
   if (to === from) {
     throw new RegistryError("invalid_request", `Promote to another index than ${from.name}.`);
   }

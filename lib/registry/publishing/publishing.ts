@@ -1,9 +1,9 @@
 import { Readable } from "node:stream";
-import type { Promotion } from "../../schemas/indexes.js";
+import { type Promotion, promotionRequestSchema } from "../../schemas/indexes.js";
 import type { Caller } from "../access/caller.js";
 import { requireUploadsTo, requireWriter } from "../access/permissions.js";
 import type { Deployment, Index } from "../kernel/deployment.js";
-import { RegistryError } from "../kernel/errors.js";
+import { inputCheck, RegistryError } from "../kernel/errors.js";
 import type { Feature, FeatureState } from "../kernel/feature.js";
 import { storedTime, type Time } from "../kernel/times.js";
 import type { Verification } from "../trust/provenance/provenance.js";
@@ -11,7 +11,6 @@ import { UploadSlots } from "./admission.js";
 import type { BeforePublish } from "./host-check.js";
 import type { IndexImportReport, IndexImportRequest } from "./import/request.js";
 import type { Upload } from "./inspect.js";
-import { promote } from "./promote.js";
 import { type Published, publishUpload } from "./publish.js";
 import type { PromotionTools } from "./release-copy.js";
 import { Spool } from "./spool.js";
@@ -51,6 +50,8 @@ export interface Uploads extends FeatureState, PromotionTools {
   publish(index: Index, caller: Caller, upload: Upload): Promise<Published>;
 }
 
+const checkPromotion = inputCheck("promotion", promotionRequestSchema);
+
 /** Taking files in: from an upload form, from code, or from another index. */
 export const publishing = {
   hooks: ["beforePublish"],
@@ -72,9 +73,15 @@ export const publishing = {
   operations: (index: Index, caller: Caller, uploads: Uploads): PublishingOperations => ({
     publish: (distribution) => publishDistribution(index, caller, uploads, distribution),
     promote: (project, version, request) =>
-      uploads.slots.admit(caller, () =>
-        promote(index, caller, uploads, { project, version, request }),
-      ),
+      uploads.slots.admit(caller, async () => {
+        requireWriter(caller);
+        const { to } = checkPromotion(request);
+        return (await import("./lazy.js")).promote(index, caller, uploads, {
+          project,
+          version,
+          to,
+        });
+      }),
     importIndex: async (request) =>
       (await import("./import/lazy.js")).importIndex(index, caller, uploads, request),
   }),
