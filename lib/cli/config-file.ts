@@ -26,12 +26,12 @@ const configSchema = Type.Object(
     metrics: toggle,
     workers: Type.Optional(Type.Integer({ minimum: 1, maximum: MOST_WORKERS })),
     trustProxy: Type.Optional(
-      Type.Union([
-        Type.Boolean(),
-        Type.Integer({ minimum: 0 }),
-        Type.String({ minLength: 1 }),
-        Type.Array(Type.String()),
-      ]),
+      // Unlike a union, this fails with a single message.
+      Type.Unsafe<boolean | number | string | string[]>({
+        type: ["boolean", "integer", "string", "array"],
+        minimum: 0,
+        items: { type: "string" },
+      }),
     ),
   },
   { additionalProperties: false },

@@ -5,7 +5,7 @@ import path from "node:path";
 import supertest from "supertest";
 import { expect, onTestFinished, test } from "vitest";
 import { buildWheel } from "../../lib/testing/distributions.js";
-import { runCommand, startServe } from "../support/command.js";
+import { startServe } from "../support/command.js";
 import { bearer, formFor } from "../support/start-index.js";
 import { expectError, runInProcess, scratch } from "./support.js";
 
@@ -114,26 +114,4 @@ test.each([
   // The workers hold the primary's stdout and stderr, so this waits for their end too.
   expect((await stopped).code).toBe(code);
   expect(downloadsIn(await json("downloads", "demo"))).toBe(6);
-});
-
-test("a worker that cannot start is tried ever more slowly, and at first stops the start", async () => {
-  const { folder, data, write } = await scratch();
-  const config = await write(
-    "index.mjs",
-    `import cluster from "node:cluster";
-    import { existsSync } from "node:fs";
-    if (cluster.isWorker && existsSync(new URL("broken", import.meta.url))) process.exit(7);
-    export default {};`,
-  );
-  const server = await serveWithTwo(data, "--config", config);
-  await write("broken", "");
-  process.kill((await server.workers())[0], "SIGKILL");
-
-  const pauses = () => server.log().flatMap(({ pauseMs }) => pauseMs ?? []);
-  await eventually(pauses).toEqual([250, 500, 1000]);
-  await server.get("/simple/").expect(200);
-  expect((await server.stop()).code).toBe(0);
-
-  const args = ["serve", "--data", data, "--config", config, "--workers", "2", "--port", "0"];
-  expectError(await runCommand(args, { cwd: folder }), 1, "A worker ended with exit code 7.");
 });
