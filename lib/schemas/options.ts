@@ -1,4 +1,5 @@
-import { type Static, type TInteger, type TOptional, Type } from "@sinclair/typebox";
+import * as Type from "@sinclair/typebox";
+import type { Static, TInteger, TOptional } from "@sinclair/typebox";
 import { rightsProperties } from "./access.js";
 import { loginOptionsSchema } from "./login.js";
 import { enumeration, exactly } from "./parts.js";
