@@ -24,6 +24,8 @@ const ANSWERS = {
   osvRouter: ["GET /osv/v1/vulns/GHSA-1"],
   loginRouter: [STYLESHEET],
   webRouter: ["GET /project/demo/", STYLESHEET],
+  healthRouter: ["GET /_/health"],
+  metricsRouter: ["GET /_/metrics"],
 };
 const EVERY_REQUEST = [...new Set(Object.values(ANSWERS).flat())];
 const ROUTERS = Object.keys(library).filter((name) => name.endsWith("Router"));
@@ -50,7 +52,10 @@ test("the host and our routers are of the major of Express that this run names",
 });
 
 test("each router alone answers its own paths as all together do, and passes on the rest", async () => {
-  const whole = await startIndex({ routers: [library.registryRouter, hostsOwn] });
+  const { registryRouter, healthRouter, metricsRouter } = library;
+  const whole = await startIndex({
+    routers: [registryRouter, healthRouter, metricsRouter, hostsOwn],
+  });
   await whole.publish(WHEEL);
   const headers = bearer(await whole.token());
   const together = await answered(whole, headers);
