@@ -1,4 +1,5 @@
 // Stores as many mebibytes as asked, reads them back, and prints the size and the peak memory.
+import { readFileSync } from "node:fs";
 import { Readable } from "node:stream";
 import { s3Blobs } from "express-pypi/adapters/s3";
 
@@ -13,4 +14,6 @@ await blobs.putBlob("blob", Readable.from(chunks(), { objectMode: false }));
 let size = 0;
 for await (const chunk of await blobs.openBlob("blob")) size += chunk.length;
 await blobs.deleteBlob("blob");
-console.log(JSON.stringify({ size, peakBytes: process.resourceUsage().maxRSS * 1024 }));
+// Not `resourceUsage().maxRSS`, which Linux starts at the size of the parent process.
+const [, kibibytes] = /VmHWM:\s+(\d+)/.exec(readFileSync("/proc/self/status", "utf8"));
+console.log(JSON.stringify({ size, peakBytes: kibibytes * 1024 }));
