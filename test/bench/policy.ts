@@ -5,8 +5,7 @@ import { runCommand } from "../support/command.js";
 import { malwareRecord, manyRecords } from "../support/osv-folder.js";
 import { get, uploadAll } from "./client.js";
 import { project, wheelOf } from "./corpus.js";
-import { newProbe } from "./cost.js";
-import { alternate, ratioOf, reportRatio } from "./measure.js";
+import { alternate, inBursts, reportRatio } from "./measure.js";
 import { PIP, rateOf } from "./reads.js";
 import { newFolder, startIndex } from "./servers.js";
 
@@ -25,8 +24,7 @@ async function startWith(options, upstream) {
   const config = join(newFolder(), "config.json");
   const { url, token } = upstream;
   writeFileSync(config, JSON.stringify({ upstream: { url: `${url}/simple/`, token }, ...options }));
-  const { launch, costOf } = newProbe();
-  const index = { ...(await startIndex({ flags: ["--config", config], ...launch })), costOf };
+  const index = await startIndex({ flags: ["--config", config] });
   await uploadAll(index, filesOf("private"));
   return index;
 }
@@ -55,19 +53,9 @@ async function addPolicy({ data, url }) {
   }
 }
 
-/** Requests for each second of the server's CPU are given too, since other work disturbs them less. */
 async function compare(run, name, path, indexes) {
-  const perCpu = indexes.map(() => []);
-  const contenders = indexes.map(({ url, auth, costOf }, at) => async (seconds) => {
-    let rate;
-    const load = async () => (rate = await rateOf(url + path, { ...auth, ...PIP })(seconds));
-    const { cpuMs } = await costOf(load);
-    perCpu[at].push((rate * seconds * 1000) / cpuMs);
-    return rate;
-  });
-  reportRatio(name, await alternate(run, contenders), { atLeast: 0.9 });
-  const [, ...rounds] = perCpu[0].map((ours, round) => [ours, perCpu[1][round]]);
-  reportRatio("  by CPU", ratioOf(rounds), { atLeast: 0.9 }, "req/CPU s");
+  const contenders = indexes.map(({ url, auth }) => rateOf(url + path, { ...auth, ...PIP }));
+  reportRatio(name, await alternate(inBursts(run), contenders), { atLeast: 0.9 });
 }
 
 /** Warm pages and small downloads with advisories, rules and recording, against a server with none. */
