@@ -67,5 +67,5 @@ const storages = {
   },
 };
 
-/** Empty storage of this run's kind. Whoever takes it closes it. */
-export const freshStorage = async () => storages[STORAGE]();
+/** Empty storage, by default of this run's kind. Whoever takes it closes it. */
+export const freshStorage = async (kind = STORAGE) => storages[kind]();
