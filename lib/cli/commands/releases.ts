@@ -9,7 +9,7 @@ import { asOperator } from "../with-registry.js";
 export function addReleaseCommands(program: Command): void {
   program
     .command("yank <project> <version>")
-    .description("have installers pass over a release, unless it is pinned")
+    .description("yank a release: installers skip it unless it is pinned")
     .option("--reason <text>", "what installers show to those who pin it")
     .addOption(indexFlag())
     .addOption(actorFlag())

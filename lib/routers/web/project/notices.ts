@@ -36,7 +36,7 @@ export function passedOverNotice(highest: ReleaseView | undefined, shown: Releas
 /** Tells of a yanked release. A blocked one is yanked too, but cannot even be pinned. */
 export function yankNotice(release: ReleaseView): Content {
   const yank = releaseBlock(release) ? undefined : releaseYank(release);
-  const meaning = "Installers pass over it unless it is pinned.";
+  const meaning = "Installers skip it unless it is pinned.";
   return yank && notice("warning", "This release is yanked.", [meaning, because(yank.reason)]);
 }
 
